@@ -1,0 +1,29 @@
+"""Errors that a user can fix. Each message names the cause and the remedy."""
+
+
+class TextBayesError(ValueError):
+    """The base of every error that this package raises on purpose."""
+
+
+class DataError(TextBayesError):
+    """Texts, labels, weights or a data file cannot be used as given."""
+
+
+class SettingsError(TextBayesError):
+    """An option has a wrong value, or does not go with another."""
+
+
+class ModelFileError(TextBayesError):
+    """A file is not a whole model that this release can open."""
+
+
+class ChangeError(TextBayesError):
+    """A model cannot learn, forget or merge exactly as asked, and was left unchanged."""
+
+
+class NotFittedError(TextBayesError, AttributeError):
+    """A model has not learnt enough to answer. `hasattr` sees this as a missing attribute."""
+
+
+class TinyClassWarning(UserWarning):
+    """A class has so few texts that its label may be a slip."""
