@@ -1,0 +1,117 @@
+"""What a model's confidence is worth: calibration, and the precision that a threshold buys."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+CALIBRATION_BINS = 15
+CURVE_POINTS = 200
+TARGET_PERCENTS = (90, 95, 99)
+
+
+@dataclass(frozen=True)
+class CalibrationBin:
+    """The rows with `low < confidence <= high`: their mean confidence and their accuracy."""
+
+    low: float
+    high: float
+    rows: int
+    confidence: float
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class Cutoff:
+    """The rows with a known word and `confidence >= min_confidence`, and their share of all."""
+
+    min_confidence: float
+    rows: int
+    share: float
+    precision: float
+
+
+@dataclass(frozen=True)
+class Route:
+    """The most rows that can be routed at a target precision. With none, there is no threshold."""
+
+    target: float
+    min_confidence: float | None = None
+    rows: int = 0
+    share: float = 0.0
+    precision: float | None = None
+
+
+def calibration_bins(
+    confidence: NDArray[np.float64], correct: NDArray[np.bool_]
+) -> tuple[CalibrationBin, ...]:
+    """Return those of the equal-width bins that hold a row."""
+    edges = np.linspace(0, 1, CALIBRATION_BINS + 1)
+    bins = np.searchsorted(edges[1:-1], confidence)
+    rows = np.bincount(bins)
+    claimed = np.bincount(bins, weights=confidence)
+    right = np.bincount(bins, weights=correct)
+    return tuple(
+        CalibrationBin(
+            low=float(edges[i]),
+            high=float(edges[i + 1]),
+            rows=int(rows[i]),
+            confidence=float(claimed[i] / rows[i]),
+            accuracy=float(right[i] / rows[i]),
+        )
+        for i in np.flatnonzero(rows)
+    )
+
+
+class Thresholds:
+    """Every distinct result that a minimum confidence can give, from strictest to laxest."""
+
+    def __init__(
+        self, confidence: NDArray[np.float64], correct: NDArray[np.bool_], known: NDArray[np.bool_]
+    ) -> None:
+        # No threshold can part rows of equal confidence, so they go in or out together.
+        levels, rows = np.unique(confidence[known], return_counts=True)
+        right = np.sort(confidence[known & correct])
+        self._levels = levels[::-1]
+        self._rows = np.cumsum(rows[::-1])
+        self._right = len(right) - np.searchsorted(right, self._levels)
+        self._all_rows = len(confidence)
+
+    def routing(self) -> tuple[Route, ...]:
+        return tuple(self._route(percent) for percent in TARGET_PERCENTS)
+
+    def curve(self) -> tuple[Cutoff, ...]:
+        """Return precision against coverage, at points spread evenly over coverage."""
+        if not len(self._levels):
+            return ()
+        wanted = np.linspace(1, self._rows[-1], CURVE_POINTS)
+        return tuple(self._cutoff(i) for i in np.unique(np.searchsorted(self._rows, wanted)))
+
+    def _route(self, percent: int) -> Route:
+        precise = np.flatnonzero(100 * self._right >= percent * self._rows)
+        if not len(precise):
+            return Route(percent / 100)
+        return Route(percent / 100, **vars(self._cutoff(precise[-1])))
+
+    def _cutoff(self, index: int) -> Cutoff:
+        next_level = self._levels[index + 1] if index + 1 < len(self._levels) else 0.0
+        rows = int(self._rows[index])
+        return Cutoff(
+            min_confidence=_short_threshold(float(self._levels[index]), float(next_level)),
+            rows=rows,
+            share=rows / self._all_rows,
+            precision=int(self._right[index]) / rows,
+        )
+
+
+def _short_threshold(kept: float, left_out: float) -> float:
+    """Return a number of few digits that `kept` reaches and `left_out` does not.
+
+    It lies in the upper half of the gap, so that it also parts the two in single precision.
+    """
+    for digits in range(2, 16):
+        threshold: float = math.floor(kept * 10**digits) / 10**digits
+        if (kept + left_out) / 2 < threshold <= kept:
+            return threshold
+    return kept

@@ -1,0 +1,65 @@
+"""Which labels a model takes for which, and the precision, recall and F-score that follow."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Label = str | int | bool
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The scores of one class or an average of them. `support` counts the true rows."""
+
+    precision: float
+    recall: float
+    f_score: float
+    support: int
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """One non-zero cell of the confusion matrix."""
+
+    true: Label
+    predicted: Label
+    rows: int
+
+
+def confusions(
+    labels: tuple[Label, ...], truth: NDArray[np.int32], predicted: NDArray[np.int32]
+) -> tuple[Confusion, ...]:
+    """Return the non-zero cells, largest first. Both arrays hold positions in `labels`."""
+    cells, rows = np.unique(truth.astype(np.int64) * len(labels) + predicted, return_counts=True)
+    order = np.argsort(-rows, kind="stable")
+    return tuple(
+        Confusion(labels[cell // len(labels)], labels[cell % len(labels)], count)
+        for cell, count in zip(cells[order].tolist(), rows[order].tolist(), strict=True)
+    )
+
+
+def class_scores(
+    classes: int, truth: NDArray[np.int32], predicted: NDArray[np.int32], beta: float
+) -> list[Scores]:
+    """Return each class's scores. A ratio with nothing to divide by is 0."""
+    support = np.bincount(truth, minlength=classes).tolist()
+    chosen = np.bincount(predicted, minlength=classes).tolist()
+    right = np.bincount(truth[truth == predicted], minlength=classes).tolist()
+    return [
+        Scores(
+            precision=hits / picks if hits else 0.0,
+            recall=hits / rows if hits else 0.0,
+            f_score=(1 + beta**2) * hits / (beta**2 * rows + picks) if hits else 0.0,
+            support=rows,
+        )
+        for hits, picks, rows in zip(right, chosen, support, strict=True)
+    ]
+
+
+def average(scores: list[Scores], *, weighted: bool) -> Scores:
+    """Average over the classes, equally or by their support."""
+    support = [one.support for one in scores]
+    table = [(one.precision, one.recall, one.f_score) for one in scores]
+    precision, recall, f_score = np.average(table, axis=0, weights=support if weighted else None)
+    return Scores(float(precision), float(recall), float(f_score), sum(support))

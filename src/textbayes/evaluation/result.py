@@ -1,0 +1,137 @@
+"""The outcome of an evaluation, as an object, as JSON data and as plain text."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textbayes.evaluation.confidence import CalibrationBin, Cutoff, Route
+from textbayes.evaluation.confusion import Confusion, Label, Scores
+
+# The full matrix grows with the square of the labels, so past this `to_dict` has only its cells.
+MOST_MATRIX_LABELS = 300
+MOST_PRINTED_LABELS = 30
+MOST_PRINTED_MISTAKES = 5
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """How a model did on labelled rows. Every rate runs from 0 to 1.
+
+    `labels` holds, sorted, each label that was true or predicted for some row. `unseen_labels`
+    counts the rows whose label the model had not learnt; they are errors in every figure.
+    """
+
+    rows: int
+    accuracy: float
+    labels: tuple[Label, ...]
+    beta: float
+    per_class: dict[Label, Scores]
+    macro: Scores
+    weighted: Scores
+    confusions: tuple[Confusion, ...]
+    unseen_labels: dict[Label, int]
+    rows_without_known_words: int
+    log_loss: float
+    calibration_error: float
+    calibration_bins: tuple[CalibrationBin, ...]
+    routing: tuple[Route, ...]
+    coverage_curve: tuple[Cutoff, ...]
+
+    @property
+    def confusion_matrix(self) -> NDArray[np.int64]:
+        """Row counts by true label (down) and predicted label (across), in `labels` order."""
+        position = {label: i for i, label in enumerate(self.labels)}
+        matrix = np.zeros((len(position), len(position)), dtype=np.int64)
+        for cell in self.confusions:
+            matrix[position[cell.true], position[cell.predicted]] = cell.rows
+        return matrix
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return strict JSON data. Labels are values, never keys, so they keep their type."""
+        has_matrix = len(self.labels) <= MOST_MATRIX_LABELS
+        return {
+            "rows": self.rows,
+            "accuracy": self.accuracy,
+            "labels": list(self.labels),
+            "beta": self.beta,
+            "per_class": [{"label": label, **vars(one)} for label, one in self.per_class.items()],
+            "macro": vars(self.macro).copy(),
+            "weighted": vars(self.weighted).copy(),
+            "confusion_matrix": self.confusion_matrix.tolist() if has_matrix else None,
+            "confusions": [vars(cell).copy() for cell in self.confusions],
+            "unseen_labels": [{"label": name, "rows": n} for name, n in self.unseen_labels.items()],
+            "rows_without_known_words": self.rows_without_known_words,
+            "log_loss": self.log_loss,
+            "calibration_error": self.calibration_error,
+            "calibration_bins": [vars(one).copy() for one in self.calibration_bins],
+            "routing": [vars(route).copy() for route in self.routing],
+            "coverage_curve": [vars(point).copy() for point in self.coverage_curve],
+        }
+
+    def __repr__(self) -> str:
+        summary = (
+            f"Accuracy {self.accuracy:.2%} on {self.rows:,} rows\n"
+            f"Calibration error {self.calibration_error:.2%}, log loss {self.log_loss:.4f}"
+        )
+        parts = summary, self._classes(), self._mistakes(), self._routes(), self._notes()
+        return "\n\n".join(part for part in parts if part)
+
+    def _classes(self) -> str:
+        largest = sorted(self.labels, key=lambda label: -self.per_class[label].support)
+        shown = sorted(largest[:MOST_PRINTED_LABELS])
+        named = [(_printable(label), self.per_class[label]) for label in shown]
+        named += [("macro average", self.macro), ("weighted average", self.weighted)]
+        rows = [
+            [name, f"{s.precision:.2%}", f"{s.recall:.2%}", f"{s.f_score:.2%}", f"{s.support:,}"]
+            for name, s in named
+        ]
+        title = "Class"
+        if len(shown) < len(self.labels):
+            title += f" (largest {len(shown)} of {len(self.labels):,})"
+        return _table([title, "Precision", "Recall", f"F{self.beta:g}", "Rows"], rows)
+
+    def _mistakes(self) -> str:
+        wrong = [cell for cell in self.confusions if cell.true != cell.predicted]
+        rows = [
+            [f"{_printable(cell.true)} taken for {_printable(cell.predicted)}", f"{cell.rows:,}"]
+            for cell in wrong[:MOST_PRINTED_MISTAKES]
+        ]
+        return _table(["Commonest mistakes", "Rows"], rows) if rows else ""
+
+    def _routes(self) -> str:
+        # A threshold is printed in full: rounded, it would route other rows.
+        rows = [
+            [f"{r.target:.0%}", f"{r.rows:,}", f"{r.share:.2%}", str(r.min_confidence)]
+            if r.rows
+            else [f"{r.target:.0%}", "0", "0.00%", "out of reach"]
+            for r in self.routing
+        ]
+        return _table(["Precision", "Rows routed", "Share", "Min confidence"], rows)
+
+    def _notes(self) -> str:
+        notes = []
+        if self.unseen_labels:
+            names = [f"{_printable(label)} ({n:,})" for label, n in self.unseen_labels.items()]
+            if (more := len(names) - MOST_PRINTED_LABELS) > 0:
+                names[MOST_PRINTED_LABELS:] = [f"and {more:,} more"]
+            notes.append(f"Labels that the model never saw, counted as errors: {', '.join(names)}")
+        if self.rows_without_known_words:
+            notes.append(
+                f"Rows with no known word, never routed: {self.rows_without_known_words:,}"
+            )
+        return "\n".join(notes)
+
+
+def _printable(label: Label) -> str:
+    """Escape a label that would break a line or steer the terminal."""
+    return str(label) if str(label).isprintable() else repr(label)
+
+
+def _table(header: list[str], rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    return "\n".join(
+        "  ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])])
+        for name, *figures in [header, *rows]
+    )

@@ -1,0 +1,193 @@
+import json
+import math
+import tracemalloc
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn import metrics
+from sklearn.calibration import calibration_curve
+
+from textbayes.errors import DataError, SettingsError
+from textbayes.evaluation.metrics import Tally
+
+quick = settings(derandomize=True, deadline=None, max_examples=40)
+CLASS_LISTS = [["2.1", "2.10", "007", "配送"], [10, -1, 2], [False, True]]
+
+
+def add(tally, truth, classes, predicted, confidence=0.8, **more):
+    tally.add(
+        truth,
+        classes=classes,
+        predicted=predicted,
+        confidence=np.broadcast_to(confidence, len(predicted)),
+        true_log_proba=np.full(len(predicted), math.log(0.5)),
+        **more,
+    )
+    return tally
+
+
+def routed(confidence, correct, known=None):
+    truth = [0 if right else 1 for right in correct]
+    return add(Tally(), truth, [0, 1], [0] * len(truth), confidence, known=known).result()
+
+
+@quick
+@given(
+    st.sampled_from(CLASS_LISTS),
+    st.integers(1, 60),
+    st.integers(1, 4),
+    st.sampled_from([0.5, 1, 2]),
+    st.integers(0, 1000),
+)
+@pytest.mark.filterwarnings("ignore:A single label was found")
+def test_figures_equal_scikit_learns(classes, rows, batches, beta, seed):
+    random = np.random.default_rng(seed)
+    classes = np.sort(classes)
+    codes = random.integers(len(classes), size=rows)
+    proba = random.dirichlet(np.full(len(classes), 0.1), size=rows)
+    truth, predicted = classes[codes], classes[proba.argmax(axis=1)]
+    tally = Tally(beta)
+    for part in np.array_split(np.arange(rows), batches):
+        tally.add(
+            truth[part],
+            classes=classes,
+            predicted=proba[part].argmax(axis=1),
+            confidence=proba[part].max(axis=1),
+            true_log_proba=np.log(proba[part, codes[part]] + 1e-300),
+        )
+    result = tally.result()
+
+    def expected(average):
+        return metrics.precision_recall_fscore_support(
+            truth, predicted, beta=beta, average=average, zero_division=0
+        )
+
+    assert result.rows == rows
+    assert result.accuracy == pytest.approx(metrics.accuracy_score(truth, predicted))
+    assert list(result.labels) == np.union1d(truth, predicted).tolist()
+    assert result.confusion_matrix.tolist() == metrics.confusion_matrix(truth, predicted).tolist()
+    ours = [(s.precision, s.recall, s.f_score, s.support) for s in result.per_class.values()]
+    np.testing.assert_allclose(np.transpose(ours), expected(None))
+    for name in ("macro", "weighted"):
+        scores = getattr(result, name)
+        assert (scores.precision, scores.recall, scores.f_score) == pytest.approx(
+            expected(name)[:3]
+        )
+    assert result.log_loss == pytest.approx(metrics.log_loss(truth, proba, labels=classes))
+    accuracy, confidence = calibration_curve(
+        truth == predicted, proba.max(axis=1), n_bins=15, pos_label=True
+    )
+    assert [one.accuracy for one in result.calibration_bins] == pytest.approx(accuracy)
+    assert [one.confidence for one in result.calibration_bins] == pytest.approx(confidence)
+    data = result.to_dict()
+    assert json.loads(json.dumps(data, allow_nan=False)) == data
+    assert {type(label) for label in data["labels"]} == {type(classes[0].item())}
+
+
+def test_calibration_error_weighs_each_bin_by_its_rows():
+    result = routed([1.0, 1.0, 1.0, 0.55], [True, True, False, True])
+    assert result.calibration_error == pytest.approx(3 / 4 * 1 / 3 + 1 / 4 * 0.45)
+
+
+confidences = st.sampled_from([0.5, 0.9, 1.0, math.nextafter(1, 0), 0.9 + 1e-9]) | st.floats(0.1, 1)
+mostly = st.sampled_from([True] * 7 + [False])
+
+
+@settings(quick, max_examples=150)
+@given(
+    st.lists(st.tuples(confidences, mostly, mostly), min_size=1, max_size=50),
+    st.sampled_from([np.float32, np.float64]),
+)
+def test_printed_thresholds_route_the_most_rows_that_any_threshold_can(rows, dtype):
+    confidence, correct, known = map(np.array, zip(*rows, strict=True))
+    confidence = confidence.astype(dtype)
+    result = routed(confidence, correct, known)
+    choices = [correct[known & (confidence >= level)] for level in confidence[known]]
+    printed = {line.split()[0]: line.split()[-1] for line in str(result).splitlines() if line}
+    for percent, route in zip((90, 95, 99), result.routing, strict=True):
+        enough = [c for c in choices if Fraction(int(c.sum()), len(c)) >= Fraction(percent, 100)]
+        assert route.rows == max(map(len, enough), default=0)
+        assert route.share == route.rows / len(rows)
+        if route.rows:
+            chosen = correct[known & (confidence >= float(printed[f"{percent}%"]))]
+            assert (len(chosen), chosen.mean()) == (route.rows, route.precision)
+        else:
+            assert route.min_confidence is None
+    for point in result.coverage_curve:
+        chosen = correct[known & (confidence >= point.min_confidence)]
+        assert (len(chosen), chosen.mean()) == (point.rows, point.precision)
+
+
+def test_routing_looks_past_an_early_mistake_and_takes_the_target_exactly():
+    result = routed([0.99] + [0.87654] * 9 + [0.6], [False] + [True] * 9 + [False])
+    assert [(r.rows, r.min_confidence) for r in result.routing] == [
+        (10, 0.87),
+        (0, None),
+        (0, None),
+    ]
+
+
+def test_the_curve_is_bounded_and_spans_all_rows():
+    curve = routed(np.linspace(0.5, 1, 5000), [True] * 5000).coverage_curve
+    assert (len(curve), curve[0].rows, curve[-1].share) == (200, 1, 1.0)
+
+
+def test_folds_may_know_different_classes():
+    tally = add(Tally(), ["b", "c", "a"], ["b", "c"], [0, 1, 0])
+    result = add(tally, ["a", "c"], ["a", "c", "unused"], [0, 0]).result()
+    assert result.labels == ("a", "b", "c")
+    assert result.confusion_matrix.tolist() == [[1, 1, 0], [0, 1, 0], [1, 0, 1]]
+    assert result.unseen_labels == {"a": 1}
+    assert result.log_loss == pytest.approx((4 + 52) * math.log(2) / 5)
+
+
+def test_codes_give_the_same_result_as_labels():
+    coded = add(Tally(), [2, 0, 1], ["a", "b"], [0, 1, 0], truth_labels=["b", "new", "a", "unused"])
+    assert coded.result() == add(Tally(), ["a", "b", "new"], ["a", "b"], [0, 1, 0]).result()
+
+
+def test_the_text_names_unseen_labels_and_escapes_control_characters():
+    tally = add(Tally(), ["a", "a", "\x1b[2J"], ["a", "b"], [0, 0, 1], known=[True, False, True])
+    text = str(tally.result())
+    assert text.startswith("Accuracy 66.67% on 3 rows")
+    assert r"never saw, counted as errors: '\x1b[2J' (1)" in text
+    assert "no known word, never routed: 1" in text
+    assert "\x1b" not in text
+
+
+def test_ten_thousand_classes_need_no_square_matrix():
+    classes = np.arange(10_000)
+    tracemalloc.start()
+    result = add(Tally(), classes, classes, classes // 2 * 2).result()
+    data, text = result.to_dict(), str(result)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 30e6
+    assert (data["accuracy"], data["confusion_matrix"], len(data["confusions"])) == (
+        0.5,
+        None,
+        10_000,
+    )
+    assert "largest 30 of 10,000" in text
+
+
+@pytest.mark.parametrize("truth", [[1, "1"], [1, True], [1, None], [1, 1.5]])
+def test_labels_of_another_type_are_refused(truth):
+    with pytest.raises(DataError, match="Give every label as int"):
+        add(Tally(), truth, [0, 1], [0, 1])
+
+
+def test_missing_rows_are_refused():
+    with pytest.raises(DataError, match="one label for each text"):
+        add(Tally(), ["a"], ["a", "b"], [0, 1])
+    with pytest.raises(DataError, match="no rows"):
+        add(Tally(), [], ["a", "b"], []).result()
+
+
+@pytest.mark.parametrize("beta", [0, -1, math.nan, math.inf])
+def test_a_wrong_beta_is_refused(beta):
+    with pytest.raises(SettingsError, match="beta"):
+        Tally(beta)
