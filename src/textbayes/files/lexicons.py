@@ -30,17 +30,6 @@ VALUE_HEADINGS = (
     *("score", "valence", "value", "weight", "rating"),
 )
 MOST_WORDS_IN_ENTRY = 10
-ENCODINGS = (
-    "ascii",
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "cp1252",
-    "cp1251",
-    "gb18030",
-    "cp932",
-    "cp949",
-)
 
 # VADER has entries such as ";)" and users have hashtags, so a comment mark needs a space after it.
 COMMENT = re.compile(r"[;#]+( |$)")
@@ -120,6 +109,8 @@ def _read_lines(path: Path) -> Lines:
         text = _decode(path)
     except OSError as error:
         raise SettingsError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except UnicodeError:
+        raise SettingsError(f"{path} is not readable text. Save it as UTF-8 text or CSV.") from None
     # A leading tab stays: it is an empty first cell.
     numbered = enumerate((line.rstrip().lstrip(" ") for line in text.splitlines()), start=1)
     lines = [(n, line) for n, line in numbered if line and not COMMENT.match(line)]
@@ -129,16 +120,13 @@ def _read_lines(path: Path) -> Lines:
 
 
 def _decode(path: Path) -> str:
-    import chardet
+    from textbayes.files.source import detect_encoding  # Late, because it loads pyarrow.
 
     data = path.read_bytes()
-    encoding = chardet.detect(data, include_encodings=ENCODINGS)["encoding"]
-    try:
-        if encoding:
-            return data.decode("utf-8" if encoding == "ascii" else encoding)
-    except UnicodeDecodeError:
-        pass
-    raise SettingsError(f"{path} is not text in a known encoding. Save it as CSV or text in UTF-8.")
+    text = data.decode(detect_encoding(data)).removeprefix("\ufeff")
+    if "\0" in text:
+        raise UnicodeError
+    return text
 
 
 def _fault(path: Path, line: int, cause: str) -> SettingsError:
