@@ -1,0 +1,83 @@
+"""Small Arrow helpers.
+
+`pyarrow.array`, `pyarrow.scalar` and Python values passed to `pyarrow.compute` import pandas
+where it is installed, which takes longer than reading most files. These helpers do not.
+"""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+TEXT = pa.large_string()
+# The type of a column whose values are nested or of mixed kinds. Each is held as JSON.
+ANY_JSON = pa.json_(TEXT)
+
+
+def strings(values: Iterable[str | None]) -> pa.Array:
+    """Make a text array. Half an emoji, as a cut-off tweet leaves in JSON, becomes `?`."""
+    cells = list(values)
+    encoded = [(cell or "").encode(errors="replace") for cell in cells]
+    valid = np.packbits([cell is not None for cell in cells] or [False], bitorder="little")
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    buffers = [pa.py_buffer(part) for part in (valid, offsets, b"".join(encoded))]
+    return pa.Array.from_buffers(TEXT, len(cells), buffers)
+
+
+def string(value: str) -> pa.Scalar:
+    return strings([value])[0]
+
+
+def one_string(data: bytes) -> pa.Array:
+    """View bytes as an array of one text, without copying or checking them."""
+    offsets = np.array([0, len(data)], dtype=np.int64)
+    return pa.Array.from_buffers(TEXT, 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
+
+
+def numbers(values: NDArray[Any]) -> pa.Array:
+    """Make an array from a NumPy column of integers or floats."""
+    data = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, data])
+
+
+def count(flags: pa.Array) -> int:
+    return int(flags.true_count)
+
+
+def is_blank(texts: pa.Array) -> pa.Array:
+    """Mark the texts that are empty or hold only white space."""
+    return pc.or_(pc.utf8_is_space(texts), pc.equal(texts, string("")))
+
+
+def joined(parts: Iterable[pa.Array | str], separator: str = "") -> pa.Array:
+    """Join columns and constants row by row."""
+    values = [string(part) if isinstance(part, str) else part for part in parts]
+    return pc.binary_join_element_wise(*values, string(separator))
+
+
+def as_text(column: pa.Array) -> pa.Array:
+    """Spell a column of any type as text, with an empty text for a missing value."""
+    if isinstance(column.type, pa.JsonType):
+        cells = column.storage.to_pylist()
+        column = strings(cell and _spell(json.loads(cell)) for cell in cells)
+    elif pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_nan(column), pa.nulls(1, column.type)[0], column)
+    try:
+        texts = column.cast(TEXT)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        texts = strings(map(_spell, column.to_pylist()))
+    return pc.fill_null(texts, string("")) if texts.null_count else texts
+
+
+def to_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _spell(value: object) -> str | None:
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return value if value is None or isinstance(value, str) else to_json(value)

@@ -1,0 +1,165 @@
+"""Choose the text and label columns of a table."""
+
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from textbayes.errors import DataError
+from textbayes.files.names import LABEL_NAMES, TEXT_NAMES, is_number, plain
+from textbayes.files.table import Request, Table
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Positions in a table, from 0."""
+
+    text: list[int]
+    label: int | None
+    was: int | None
+    weight: int | None
+
+    @property
+    def used(self) -> list[int]:
+        return [i for i in (*self.text, self.label, self.was, self.weight) if i is not None]
+
+    def describe(self, table: Table) -> str:
+        roles = {"label": self.label, "former label": self.was, "weight": self.weight}
+        parts = ["text from " + " + ".join(_title(table, i) for i in self.text)]
+        parts += [f"{role} from {_title(table, i)}" for role, i in roles.items() if i is not None]
+        return ", ".join(parts)
+
+    def to_remember(self, table: Table) -> dict[str, Any]:
+        """Give names, or positions from 1 along with the width that makes them meaningful."""
+        keys: list[str | int] = list(range(1, len(table.names) + 1))
+        if table.header:
+            keys = list(table.names)
+        label = None if self.label is None else keys[self.label]
+        return {"text": [keys[i] for i in self.text], "label": label, "width": len(keys)}
+
+
+def choose_columns(file: str, table: Table, request: Request) -> Columns:
+    """Take what was asked for, then what a model remembers, then usual names, then content."""
+
+    def given(flag: str, wanted: str | None) -> int | None:
+        return None if wanted is None else _find(file, table, flag, wanted)
+
+    text = [_find(file, table, "--text", wanted) for wanted in request.text]
+    label = given("--label", request.label)
+    was, weight = given("--was", request.was), given("--weight", request.weight)
+
+    def free() -> list[int]:
+        return [i for i in range(len(table.names)) if i not in (*text, label, was, weight)]
+
+    old_text, old_label = _remembered(table, request)
+    if not text and set(old_text) <= set(free()):
+        text = old_text
+    if label is None and old_label in free():
+        label = old_label
+    if label is None and len(found := _usual(table, free(), "label", LABEL_NAMES)) == 1:
+        label = found[0]
+    if not text and len(found := _usual(table, free(), "text", TEXT_NAMES)) == 1:
+        text = found
+
+    left = [i for i in free() if table.values[i] and (table.header is None or table.header[i])]
+    if not text and label is None and len(left) == 2:
+        label = _plainer_label(table, *left)
+        left = [i for i in left if i != label]
+    if not text:
+        worded = [i for i in left if not all(map(is_number, table.values[i]))]
+        text = worded if len(worded) == 1 else free() if len(table.names) == 1 else []
+        left = [i for i in left if i not in text]
+    if not text:
+        raise _undecided(file, table, "text", sorted(left, key=lambda i: -_length(table, i)))
+    if request.labelled and label is None:
+        likely = [i for i in left if _could_be_label(table.values[i])]
+        if len(left) != 1 or not likely:
+            raise _undecided(file, table, "label", likely or left)
+        label = left[0]
+
+    columns = Columns(text, label if request.labelled else None, was, weight)
+    if len(set(columns.used)) < len(columns.used):
+        raise DataError(f"One column of {file} was given twice: {columns.describe(table)}.")
+    return columns
+
+
+def _named(table: Table, name: str) -> list[int]:
+    names = table.names if table.header else []
+    exact = [i for i, other in enumerate(names) if other == name]
+    return exact or [i for i, other in enumerate(names) if plain(other) == plain(name)]
+
+
+def _find(file: str, table: Table, flag: str, wanted: str) -> int:
+    if found := _named(table, wanted):
+        return found[0]
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(table.names):
+        return int(wanted) - 1
+    listed = _listed(table, list(range(len(table.names))))
+    raise DataError(f"{file} has no column {wanted!r}. Give {flag} one of: {listed}.")
+
+
+def _remembered(table: Table, request: Request) -> tuple[list[int], int | None]:
+    text, label = request.remembered.get("text", []), request.remembered.get("label")
+    if all(isinstance(key, str) for key in text):
+        found = [_named(table, key) for key in text]
+        labels = _named(table, label) if label else []
+        return [match[0] for match in found] if all(found) else [], next(iter(labels), None)
+    # Positions carry over only to a file of the same shape, with its texts where they were.
+    if table.header or len(table.names) != request.remembered["width"] or label is None:
+        return [], None
+    if sum(_length(table, key - 1) for key in text) <= _length(table, label - 1):
+        return [], None
+    return [key - 1 for key in text], label - 1
+
+
+def _usual(table: Table, free: list[int], best: str, usual: frozenset[str]) -> list[int]:
+    names = {i: plain(table.header[i]) for i in free} if table.header else {}
+    exact = [i for i, name in names.items() if name == best]
+    return exact or [i for i, name in names.items() if name in usual]
+
+
+def _plainer_label(table: Table, *pair: int) -> int | None:
+    """Of two columns, find the one with far fewer different values, or else far shorter ones."""
+    for label, text in (pair, pair[::-1]):
+        labels, texts = len(set(table.values[label])), len(set(table.values[text]))
+        shorter = labels <= texts and _length(table, label) * 1.5 < _length(table, text)
+        worded = not all(map(is_number, table.values[text]))
+        if worded and _could_be_label(table.values[label]) and (labels * 2 <= texts or shorter):
+            return label
+    return None
+
+
+def _could_be_label(values: list[str]) -> bool:
+    if fmean(map(len, values)) > 100:
+        return False
+    too_few_to_tell = len(values) <= (2 if all(map(is_number, values)) else 20)
+    return too_few_to_tell or len(set(values)) <= 0.9 * len(values)
+
+
+def _length(table: Table, column: int) -> float:
+    return fmean(map(len, table.values[column] or [""]))
+
+
+def _undecided(file: str, table: Table, role: str, candidates: list[int]) -> DataError:
+    if not candidates:
+        return DataError(
+            f"{file} has no {role} column ({table.how}; it has "
+            f"{_listed(table, list(range(len(table.names))))}). Add one, or check --separator "
+            "and --input-format."
+        )
+    several = " (repeat it to join several)" if role == "text" else ""
+    return DataError(
+        f"Cannot tell which column of {file} is the {role}. Choose with --{role}{several}: "
+        f"{_listed(table, candidates)}."
+    )
+
+
+def _listed(table: Table, columns: list[int]) -> str:
+    def shown(i: int) -> str:
+        name = repr(table.names[i]) if table.header else str(i + 1)
+        return f"{name} (such as {table.values[i][0][:30]!r})" if table.values[i] else name
+
+    return ", ".join(map(shown, columns[:30])) + (", ..." if len(columns) > 30 else "")
+
+
+def _title(table: Table, column: int) -> str:
+    return repr(table.names[column]) if table.header else f"column {column + 1}"

@@ -1,0 +1,253 @@
+"""Read texts and labels from files as people have them."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from textbayes.errors import DataError, SettingsError
+from textbayes.files.arrays import TEXT, count, is_blank
+from textbayes.files.formats import INPUT_FORMATS
+from textbayes.files.inputs import Batch, Input
+from textbayes.files.labels import Spellings
+from textbayes.files.source import Source
+from textbayes.files.table import Request
+
+MAX_CLASSES = 100_000
+_FEWEST_ROWS_OF_IDS = 1000
+
+Column = str | int
+File = str | os.PathLike[str]
+
+
+def read(
+    paths: File | Iterable[File],
+    *,
+    text: Column | Sequence[Column] | None = None,
+    label: Column | None = None,
+    was: Column | None = None,
+    weight: Column | None = None,
+    labelled: bool = True,
+    encoding: str | None = None,
+    separator: str | None = None,
+    header: bool | None = None,
+    format: str | None = None,
+    sheet: str | int | None = None,
+    remembered: Mapping[str, Any] | None = None,
+    classes: Iterable[object] = (),
+    keep_label_case: bool = False,
+    keep_columns: bool = False,
+) -> "Dataset":
+    """Open files, folders or `-` (standard input). Whatever is left as None is detected.
+
+    Args:
+        text, label: A column's name, or its position from 1. Several text columns are joined.
+        was: A column of the labels that the rows had before.
+        weight: A column of sample weights.
+        labelled: False reads texts alone, keeps rows with no label and allows plain lines.
+        encoding, separator, header, sheet: Override what is detected.
+        format: One of `INPUT_FORMATS`.
+        remembered: An earlier dataset's `remembered`. Its columns are used where a file has them.
+        classes: A model's labels. A label that matches one is spelled as `str` spells that one.
+        keep_label_case: Keep labels apart that differ only in letter case.
+        keep_columns: Give each batch all of the input's columns.
+    """
+    files = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    names = [os.fspath(file) for file in files]
+    if not names or names.count("-") > 1:
+        raise SettingsError("Name at least one file to read, and - (standard input) at most once.")
+    if format not in (None, *INPUT_FORMATS):
+        raise SettingsError(f"--input-format must be one of: {', '.join(INPUT_FORMATS)}.")
+    texts = [text] if isinstance(text, str | int) else text or []
+    request = Request(
+        text=[str(column) for column in texts],
+        label=_optional(label),
+        was=_optional(was),
+        weight=_optional(weight),
+        labelled=labelled,
+        separator=_checked_separator(separator or ("\t" if format == "tsv" else None)),
+        header=header,
+        format=format,
+        sheet=_optional(sheet),
+        remembered=remembered or {},
+        classes=list(classes),
+        keep_columns=keep_columns,
+    )
+    _check_encoding(encoding)
+    inputs = [Input(Source(name, encoding), request) for name in names]
+    return Dataset(inputs, request, keep_label_case)
+
+
+@dataclass
+class _Tally:
+    rows: int = 0
+    unlabelled: int = 0
+    blank: int = 0
+    new_labels: set[str] = field(default_factory=set)
+
+
+class Dataset:
+    """Texts and labels in batches. Each `for` loop over it reads the files afresh."""
+
+    def __init__(self, inputs: list[Input], request: Request, keep_label_case: bool) -> None:
+        self._inputs = inputs
+        self._labelled = request.labelled
+        self._schema = _shared_schema(inputs) if request.keep_columns else None
+        self._sizes = [each.source.size for each in inputs]
+        self._tally = _Tally()
+        first_labels = [label for each in inputs for label in each.first_labels]
+        self._spellings = Spellings(request.classes, first_labels, keep_label_case)
+        if len(first_labels) > 20 and _nearly_all(len(set(first_labels)), len(first_labels)):
+            for _ in self:  # These may be ids. Find out before anyone works on them.
+                pass
+
+    @property
+    def description(self) -> str:
+        """One line on what is read and how."""
+        files: dict[str, list[str]] = {}
+        for each in self._inputs:
+            files.setdefault(each.how, []).append(each.source.name)
+        return "; ".join(f"{_some(names)} ({how})" for how, names in files.items())
+
+    @property
+    def remembered(self) -> dict[str, Any]:
+        """The columns in use, as JSON for a model to keep and hand back to `read`."""
+        first = self._inputs[0]
+        return first.columns.to_remember(first.table)
+
+    @property
+    def column_names(self) -> list[str]:
+        """The names in each batch's `columns`."""
+        return [] if self._schema is None else list(self._schema.names)
+
+    @property
+    def row_count(self) -> int:
+        """The rows that the latest pass has given so far."""
+        return self._tally.rows
+
+    @property
+    def progress(self) -> float | None:
+        """How far the latest pass has come, from 0 to 1, or None for lines from a pipe."""
+        if not all(self._sizes):
+            return None
+        shares = [each.source.progress for each in self._inputs]
+        return float(np.average(shares, weights=self._sizes))
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know. Complete once a pass has ended."""
+        notes = [note for each in self._inputs for note in each.notes]
+        if self._tally.unlabelled:
+            notes.append(f"Passed over {_rows(self._tally.unlabelled)} with no label.")
+        if self._tally.blank:
+            notes.append(f"Found {_rows(self._tally.blank)} with no text.")
+        if merged := self._spellings.merged:
+            pairs = _some([f"{typed!r} as {winner!r}" for typed, winner in merged.items()])
+            notes.append(
+                f"Labels that differ only in letter case are one class: read {pairs}. "
+                "--keep-label-case keeps them apart."
+            )
+        return notes
+
+    @property
+    def texts(self) -> list[str]:
+        """Every text, in memory."""
+        return self._whole[0]
+
+    @property
+    def labels(self) -> list[str] | None:
+        """Every label, in memory."""
+        return self._whole[1] if self._labelled else None
+
+    @property
+    def weights(self) -> NDArray[np.float64] | None:
+        """Every weight, in memory."""
+        return np.concatenate(self._whole[2]) if self._whole[2] else None
+
+    def __iter__(self) -> Iterator[Batch]:
+        tally = self._tally = _Tally()
+        for each in self._inputs:
+            each.source.progress = 0.0
+        for each in self._inputs:
+            for batch, unlabelled in each.batches(self._spellings, self._schema):
+                tally.unlabelled += unlabelled
+                tally.rows += len(batch)
+                tally.blank += count(is_blank(batch.texts))
+                if batch.labels is not None:
+                    tally.new_labels |= self._spellings.unknown(batch.labels)
+                if len(tally.new_labels) > MAX_CLASSES:
+                    raise self._too_many_labels(f"more than the limit of {MAX_CLASSES:,} classes")
+                if len(batch):
+                    yield batch
+            each.source.progress = 1.0
+        if tally.rows > _FEWEST_ROWS_OF_IDS and _nearly_all(len(tally.new_labels), tally.rows):
+            raise self._too_many_labels(f"{len(tally.new_labels):,} labels in {_rows(tally.rows)}")
+        if not tally.rows:
+            raise DataError(f"No row has a label in {self.description}. Check --label.")
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.description}>"
+
+    @cached_property
+    def _whole(self) -> tuple[list[str], list[str], list[NDArray[np.float64]]]:
+        texts, labels, weights = [], [], []
+        for batch in self:
+            texts += batch.texts.to_pylist()
+            if batch.labels is not None:
+                labels += batch.labels.dictionary_decode().to_pylist()
+            if batch.weights is not None:
+                weights.append(batch.weights)
+        return texts, labels, weights
+
+    def _too_many_labels(self, found: str) -> DataError:
+        return DataError(
+            f"Found {found}, so the label column seems to hold ids: {self.description}. "
+            "Choose the column of classes with --label."
+        )
+
+
+def _shared_schema(inputs: list[Input]) -> pa.Schema:
+    """Every input's columns. One whose type differs from file to file becomes text."""
+    types: dict[str, pa.DataType] = {}
+    for each in inputs:
+        for column in each.table.sample.schema:
+            if types.setdefault(column.name, column.type) != column.type:
+                types[column.name] = TEXT
+    return pa.schema(types)
+
+
+def _nearly_all(part: int, whole: int) -> bool:
+    return part > 0.95 * whole
+
+
+def _rows(number: int) -> str:
+    return "1 row" if number == 1 else f"{number:,} rows"
+
+
+def _some(items: list[str]) -> str:
+    return ", ".join(items[:5]) + (f" and {len(items) - 5:,} more" if len(items) > 5 else "")
+
+
+def _optional(column: Column | None) -> str | None:
+    return None if column is None else str(column)
+
+
+def _checked_separator(separator: str | None) -> str | None:
+    if separator in ("tab", r"\t"):
+        return "\t"
+    if separator and (len(separator.encode()) > 1 or separator in '"\r\n\0'):
+        raise SettingsError("--separator must be one ASCII character, such as ; or the word tab.")
+    return separator
+
+
+def _check_encoding(encoding: str | None) -> None:
+    try:
+        "".encode(encoding or "utf-8")
+    except LookupError as error:
+        message = f"--encoding {encoding!r} is unknown. Try utf-8, utf-16 or cp1252."
+        raise SettingsError(message) from error

@@ -1,0 +1,96 @@
+"""Decide which format an input is in, and open it."""
+
+import json
+import re
+from pathlib import PurePath
+
+from textbayes.errors import DataError
+from textbayes.files.delimited import open_delimited
+from textbayes.files.dialect import SEPARATORS, Dialect
+from textbayes.files.folders import open_folder
+from textbayes.files.lines import FASTTEXT_LABEL, open_fasttext, open_lines
+from textbayes.files.names import class_names, expected_names, plain
+from textbayes.files.records import open_json
+from textbayes.files.source import Source
+from textbayes.files.table import Request, Table
+
+INPUT_FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx", "fasttext", "lines")
+_SIGNATURES = {b"PAR1\x15": "parquet", b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx"}
+_EXTENSIONS = {"csv": "csv", "tsv": "csv", "json": "json", "jsonl": "json", "ndjson": "json"}
+_UNREAD = (b"%PDF-", b"BZh91AY", b"\xfd7zXZ", b"7z\xbc\xaf", b"ARROW1\0", b"SQLite format 3\0")
+
+
+def open_table(source: Source, request: Request) -> Table:
+    if not source.pipe and source.path.is_dir():
+        return open_folder(source, request)
+    if not source.start:
+        raise DataError(f"{source.name} is empty. Check the export that made it.")
+    kind = request.format or _detect(source, request)
+    if kind == "lines":
+        return open_lines(source, request)
+    source.spool()
+    if kind == "parquet":
+        from textbayes.files.parquet import open_parquet
+
+        return open_parquet(source, request)
+    if kind == "xlsx":
+        from textbayes.files.sheets import open_spreadsheet
+
+        return open_spreadsheet(source, request)
+    if kind == "fasttext":
+        return open_fasttext(source, request)
+    return (open_json if kind in ("json", "jsonl") else open_delimited)(source, request)
+
+
+def _detect(source: Source, request: Request) -> str:
+    for signature, kind in _SIGNATURES.items():
+        if source.start.startswith(signature):
+            return kind
+    if source.start.startswith(_UNREAD):
+        raise DataError(
+            f"{source.name} is in a format that textbayes does not read. Unpack it, or save it "
+            "as CSV, JSON Lines, Parquet or xlsx."
+        )
+    name = re.sub(r"\.(gz|zst|zstd)$", "", source.name.lower())
+    extension = PurePath(name).suffix[1:]
+    if extension == "parquet":
+        return extension
+    if extension in _EXTENSIONS:
+        return _EXTENSIONS[extension]
+    first = source.head.lstrip().partition("\n")[0]
+    if _is_json(first):
+        return "json"
+    if re.search(FASTTEXT_LABEL, first):
+        return "fasttext"
+    asks_for_table = request.text or request.separator or request.header is not None
+    if request.labelled or asks_for_table or _is_table(source.head, request):
+        return "csv"
+    return "lines"
+
+
+def _is_json(line: str) -> bool:
+    if re.match(r'\[?\s*\{\s*"[^"]*"\s*:|(\[|\{|\[\s*\{)\s*$', line):
+        return True
+    try:
+        value = json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(value, list) and bool(value) and isinstance(value[0], str)
+
+
+def _is_table(head: str, request: Request) -> bool:
+    """Texts hold commas too, so lines are split into cells only on good evidence."""
+    expected, classes = expected_names(request), class_names(request)
+    for separator in SEPARATORS:
+        quote = None if separator == "\t" else '"'
+        rows = [row for row in Dialect(separator, quote).first_rows(head) if row]
+        rows = rows[:-1] if len(rows) > 2 else rows  # The last may be cut short.
+        if not rows or len(rows[0]) < 2:
+            continue
+        if any(plain(cell) in expected and cell == cell.strip() for cell in rows[0]):
+            return True
+        if len(rows) > 1 and all(len(row) == len(rows[0]) for row in rows):
+            columns = zip(*rows, strict=True)
+            if separator == "\t" or any(set(map(plain, cells)) <= classes for cells in columns):
+                return True
+    return False

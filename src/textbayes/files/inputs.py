@@ -1,0 +1,127 @@
+"""Turn one file's table into batches of texts and labels."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from textbayes.errors import DataError
+from textbayes.files.arrays import TEXT, as_text, joined
+from textbayes.files.columns import choose_columns
+from textbayes.files.formats import open_table
+from textbayes.files.labels import Spellings
+from textbayes.files.source import Source, explained_read_errors
+from textbayes.files.table import Request
+
+_WEIGHT = r"^\+?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$"
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some rows of one file, never none. A part that was not asked for is None."""
+
+    file: str
+    rows: NDArray[np.int64]  # Each row's place in its file, from 1, not counting empty rows.
+    texts: pa.LargeStringArray  # Valid UTF-8 with no nulls.
+    labels: pa.DictionaryArray | None  # Strings with no nulls. Each batch has its own dictionary.
+    was: pa.DictionaryArray | None  # Null where the cell is blank.
+    weights: NDArray[np.float64] | None
+    columns: pa.RecordBatch | None  # The input's own.
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+class Input:
+    """A file whose format and columns are settled."""
+
+    def __init__(self, source: Source, request: Request) -> None:
+        self.source = source
+        self.table = open_table(source, request)
+        if not len(self.table.sample):
+            raise DataError(f"{source.name} has no rows. Check the export that made it.")
+        self.columns = choose_columns(source.name, self.table, request)
+        self.notes = []
+        learnt_from = request.remembered.get("text", [])
+        if len(learnt_from) > len(self.columns.text) and not request.text:
+            self.notes.append(
+                f"The model joined the columns {', '.join(map(repr, learnt_from))}, but "
+                f"{source.name} does not have them all. --text chooses others."
+            )
+
+    @property
+    def how(self) -> str:
+        form = ", ".join(filter(None, [self.source.compression, self.table.how]))
+        return f"{form}; {self.columns.describe(self.table)}"
+
+    @property
+    def first_labels(self) -> list[str]:
+        return [] if self.columns.label is None else self.table.values[self.columns.label]
+
+    def batches(
+        self, spellings: Spellings, schema: pa.Schema | None
+    ) -> Iterator[tuple[Batch, int]]:
+        """Give each batch, and the number of rows left out of it for having no label."""
+        chosen, names = self.columns, self.table.names
+        done = 0
+        for cells in self.table.batches([names[i] for i in chosen.used] if not schema else names):
+            total, labels = len(cells), None
+            rows = np.arange(done + 1, done + total + 1, dtype=np.int64)
+            done += total
+            if chosen.label is not None:
+                labels = spellings.respell(self._text(cells, chosen.label, rows))
+                if labels.null_count:
+                    kept = labels.is_valid()
+                    cells, labels = cells.filter(kept), labels.filter(kept)
+                    rows = rows[np.from_dlpack(pc.indices_nonzero(kept)).astype(np.int64)]
+            parts = [self._text(cells, i, rows) for i in chosen.text]
+            texts = joined(parts, "\n") if len(parts) > 1 else parts[0]
+            was = weights = None
+            if chosen.was is not None:
+                was = spellings.respell(self._text(cells, chosen.was, rows))
+            if chosen.weight is not None:
+                weights = self._weights(self._text(cells, chosen.weight, rows), rows)
+            columns = _conformed(cells, schema) if schema else None
+            batch = Batch(self.source.name, rows, texts, labels, was, weights, columns)
+            yield batch, total - len(batch)
+
+    def _text(self, cells: pa.RecordBatch, position: int, rows: NDArray[np.int64]) -> pa.Array:
+        name = self.table.names[position]
+        column = cells.column(name)
+        nested = column.is_valid() if pa.types.is_nested(column.type) else None
+        if isinstance(column.type, pa.JsonType):
+            nested = pc.match_substring_regex(column.storage, r"^[\[{]")
+        if nested is not None and len(found := pc.indices_nonzero(nested)):
+            raise DataError(
+                f"{self.source.name}, row {rows[found[0].as_py()]}, has a list or an object in "
+                f"{name!r}. Give each row one text and one label, or choose other columns with "
+                "--text and --label."
+            )
+        if pa.types.is_binary(column.type) or pa.types.is_large_binary(column.type):
+            with explained_read_errors(f"column {name!r} of {self.source.name}"):
+                column = column.cast(TEXT)
+        return as_text(column)
+
+    def _weights(self, cells: pa.Array, rows: NDArray[np.int64]) -> NDArray[np.float64]:
+        cells = pc.utf8_trim_whitespace(cells)
+        wrong = pc.indices_nonzero(pc.invert(pc.match_substring_regex(cells, _WEIGHT)))
+        if len(wrong):
+            first = wrong[0].as_py()
+            raise DataError(
+                f"{self.source.name}, row {rows[first]}, has the weight "
+                f"{cells[first].as_py()[:30]!r}. --weight needs a number of 0 or more, such as "
+                "1.5, in every row."
+            )
+        return np.from_dlpack(cells.cast(pa.float64())).astype(np.float64)
+
+
+def _conformed(cells: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    columns = []
+    for wanted in schema:
+        present = wanted.name in cells.schema.names
+        column = cells.column(wanted.name) if present else pa.nulls(len(cells), wanted.type)
+        columns.append(column if column.type == wanted.type else as_text(column))
+    return pa.RecordBatch.from_arrays(columns, schema=schema)

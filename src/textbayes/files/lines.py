@@ -1,0 +1,55 @@
+"""One text a line: plain, or with fastText's `__label__` marks."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textbayes.errors import DataError
+from textbayes.files.arrays import is_blank, one_string, string, strings
+from textbayes.files.source import Source
+from textbayes.files.table import SAMPLE_ROWS, Request, Table
+
+FASTTEXT_LABEL = r"(?:^|\s)__label__(?P<label>\S+)"
+
+
+def open_lines(source: Source, request: Request) -> Table:
+    def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
+        for block in source.blocks():
+            yield pa.RecordBatch.from_arrays([_split(block.data)], ["text"])
+
+    # Sampling a pipe would use it up, so the first line stands in.
+    sample = pa.RecordBatch.from_arrays([strings([source.head.partition("\n")[0]])], ["text"])
+    return Table(f"{source.encoding} text, one text a line", ["text"], sample, batches)
+
+
+def open_fasttext(source: Source, request: Request) -> Table:
+    def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
+        for block in source.blocks():
+            lines = _split(block.data)
+            if request.labelled:
+                _refuse_several_labels(source.name, block.line, lines)
+            lines = lines.filter(pc.invert(is_blank(lines)))
+            texts = pc.utf8_trim_whitespace(pc.replace_substring_regex(lines, FASTTEXT_LABEL, ""))
+            labels = pc.struct_field(pc.extract_regex(lines, FASTTEXT_LABEL), "label")
+            yield pa.RecordBatch.from_arrays([texts, labels], ["text", "label"]).select(names)
+
+    header = ["text", "label"]
+    sample = next(batches(header)).slice(0, SAMPLE_ROWS)
+    return Table(f"{source.encoding} fastText lines", header, sample, batches)
+
+
+def _split(data: bytes) -> pa.Array:
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    lines = pc.split_pattern(one_string(data), "\n").flatten()
+    return lines[:-1] if lines[-1].equals(string("")) else lines
+
+
+def _refuse_several_labels(name: str, first_line: int, lines: pa.Array) -> None:
+    several = pc.indices_nonzero(pc.match_substring_regex(lines, FASTTEXT_LABEL + r".*\s__label__"))
+    if len(several):
+        raise DataError(
+            f"{name}, line {first_line + several[0].as_py()}, has several labels, and a text can "
+            "have only one. Keep one label a line, or train a model for each label."
+        )

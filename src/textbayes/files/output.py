@@ -1,0 +1,139 @@
+"""Write rows as CSV, TSV, JSON Lines, Parquet or xlsx."""
+
+import os
+import re
+import stat
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import pyarrow as pa
+
+from textbayes.errors import SettingsError
+from textbayes.files.atomic import atomic_write, explained_write_errors
+from textbayes.files.render import delimited_header, delimited_rows, json_rows
+from textbayes.files.table import added_names
+
+OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx")
+_EXTENSIONS = {name: name for name in OUTPUT_FORMATS} | {"ndjson": "jsonl", "txt": "csv", "": "csv"}
+_COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
+# Control characters other than tab and line feed, and the marks that reorder a line.
+_UNSAFE_ON_TERMINAL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+Write = Callable[[pa.RecordBatch], None]
+File = str | os.PathLike[str]
+
+
+@contextmanager
+def open_output(
+    path: File | None, *, format: str | None = None, raw: bool = False, inputs: Iterable[File] = ()
+) -> Iterator[Write]:
+    """Give a function that writes one batch. All batches must have the same columns.
+
+    Args:
+        path: A file, which appears only when the block ends well. None or `-` is standard output.
+        format: One of `OUTPUT_FORMATS`. By default the extension decides, or else it is CSV.
+        raw: Leave cells of CSV and TSV as they are, even if a spreadsheet would run them.
+        inputs: The files in use, the model among them. `path` must not be one of them.
+    """
+    target = None if path is None or path == "-" else Path(path)
+    compression = _COMPRESSIONS.get(target.suffix.lower()) if target else None
+    kind = _checked_format(format, Path(target.stem) if target and compression else target)
+    refuse_overwriting(target, inputs)
+    terminal = target is None and sys.stdout.isatty()
+    if kind in ("parquet", "xlsx") and (terminal or compression):
+        raise SettingsError(f"{kind} needs a file of its own. Name one with -o, as in out.{kind}.")
+    with ExitStack() as stack:
+        if target:
+            file = stack.enter_context(atomic_write(target))
+        else:
+            stack.enter_context(explained_write_errors("standard output"))
+            sys.stdout.flush()
+            file = sys.stdout.buffer
+        if kind == "parquet":
+            yield stack.enter_context(_parquet_writer(file))
+        elif kind == "xlsx":
+            from textbayes.files.workbook import workbook_writer
+
+            yield stack.enter_context(workbook_writer(file))
+        else:
+            yield _text_writer(file, kind, raw, terminal, compression)
+
+
+def with_columns(columns: pa.RecordBatch, added: Mapping[str, pa.Array]) -> pa.RecordBatch:
+    """Append columns, under names that leave those of the input alone."""
+    names = columns.schema.names
+    arrays = [*columns.columns, *added.values()]
+    return pa.RecordBatch.from_arrays(arrays, [*names, *added_names(names, added)])
+
+
+def refuse_overwriting(path: File | None, inputs: Iterable[File]) -> None:
+    """Stop if `path` (None is standard output) is an input, under whichever name or link."""
+    for name in inputs:
+        with suppress(OSError):  # What does not exist yet cannot be an input.
+            written = os.fstat(sys.stdout.fileno()) if path is None else Path(path).stat()
+            read = os.fstat(sys.stdin.fileno()) if name == "-" else Path(name).stat()
+            same = stat.S_ISREG(read.st_mode) and os.path.samestat(read, written)
+            if same or (path and Path(name).resolve() in Path(path).resolve().parents):
+                shown = "standard input" if name == "-" else os.fspath(name)
+                raise SettingsError(
+                    f"The output would overwrite the input ({shown}). Give -o another path."
+                )
+
+
+def harmless(text: str) -> str:
+    """Spell out the characters that a terminal would obey."""
+    return _UNSAFE_ON_TERMINAL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def _checked_format(format: str | None, path: Path | None) -> str:
+    extension = path.suffix[1:].lower() if path else ""
+    kind = format or _EXTENSIONS.get(extension)
+    if kind is None or kind not in OUTPUT_FORMATS:
+        raise SettingsError(
+            f"Cannot write the format {format or extension!r}. Give --format, or end the file's "
+            f"name with, one of: {', '.join(OUTPUT_FORMATS)}."
+        )
+    return kind
+
+
+def _text_writer(
+    file: BinaryIO, kind: str, raw: bool, terminal: bool, compression: str | None
+) -> Write:
+    separator = "\t" if kind == "tsv" else ","
+    needs_header = kind != "jsonl"
+
+    def send(data: pa.Buffer) -> None:
+        if terminal:
+            data = harmless(data.to_pybytes().decode()).encode()
+        # Packed pieces may follow one another in gzip and in zstd.
+        file.write(pa.compress(data, compression) if compression else data)
+
+    def write(batch: pa.RecordBatch) -> None:
+        nonlocal needs_header
+        if needs_header:
+            send(delimited_header(batch.schema.names, separator, raw))
+            needs_header = False
+        if len(batch):
+            send(json_rows(batch) if kind == "jsonl" else delimited_rows(batch, separator, raw))
+        file.flush()  # Someone may be waiting for these rows at the other end of a pipe.
+
+    return write
+
+
+@contextmanager
+def _parquet_writer(file: BinaryIO) -> Iterator[Write]:
+    import pyarrow.parquet as pq
+
+    with ExitStack() as stack:
+        writer = None
+
+        def write(batch: pa.RecordBatch) -> None:
+            nonlocal writer
+            writer = writer or stack.enter_context(pq.ParquetWriter(file, batch.schema))
+            writer.write_batch(batch)
+
+        yield write
+    file.flush()

@@ -1,0 +1,175 @@
+"""JSON and JSON Lines."""
+
+import json
+import math
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.json
+
+from textbayes.errors import DataError
+from textbayes.files.arrays import ANY_JSON, TEXT, strings, to_json
+from textbayes.files.source import Block, Source
+from textbayes.files.table import SAMPLE_BYTES, SAMPLE_ROWS, Request, Table, in_groups
+
+MAX_DOCUMENT_BYTES = 1 << 30
+_TYPES = {str: TEXT, bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
+
+Record = dict[str, Any]
+Types = dict[str, pa.DataType]
+
+
+def open_json(source: Source, request: Request) -> Table:
+    """Tell the two forms apart by content, since people save both under either extension."""
+    blocks = source.blocks(SAMPLE_BYTES, longest=math.inf)
+    lines = (line for block in blocks for line in block.data.splitlines() if line.strip())
+    first, *more = list(islice(lines, 2)) or [b""]
+    if more and first.lstrip().startswith(b"{") and first.rstrip().endswith(b"}"):
+        return _open_lines(source, request)
+    return _open_document(source)
+
+
+def _open_lines(source: Source, request: Request) -> Table:
+    records = (r for block in source.blocks(SAMPLE_BYTES) for r in _records(source.name, block))
+    sample = next(in_groups(islice(records, SAMPLE_ROWS), _size, SAMPLE_BYTES))
+    types = _widened({}, sample)
+    if request.keep_columns:  # The output needs every key, and one may first appear anywhere.
+        for block in source.blocks():
+            if _parse(block, types, other_keys="error") is None:
+                types = _widened(types, _records(source.name, block))
+
+    def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
+        wanted = {name: types[name] for name in names}
+        for block in source.blocks():
+            if (table := _parse(block, wanted, other_keys="ignore")) is not None:
+                yield from table.to_batches()
+            else:
+                rows = list(_records(source.name, block))
+                found = _widened(wanted, rows)
+                yield _batch(rows, {name: found[name] for name in names})
+
+    return Table(f"{source.encoding} JSON Lines", list(types), _batch(sample, types), batches)
+
+
+def _open_document(source: Source) -> Table:
+    data = bytearray()
+    for block in source.blocks(longest=math.inf):
+        data += block.data
+        if len(data) > MAX_DOCUMENT_BYTES:
+            raise DataError(f"{source.name} is a JSON document over 1 GB. Save it as JSON Lines.")
+    records = _document_rows(source.name, _loads(source.name, 1, data))
+    types = _widened({}, records)
+
+    def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
+        done = 0
+        for group in in_groups(records, _size):
+            done += len(group)
+            source.progress = done / len(records)
+            yield _batch(group, {name: types[name] for name in names})
+
+    sample = _batch(records[:SAMPLE_ROWS], types)
+    return Table(f"{source.encoding} JSON", list(types), sample, batches)
+
+
+def _document_rows(name: str, document: Any) -> list[Record]:
+    if isinstance(document, dict):
+        values = list(document.values())
+        tables = [v for v in values if isinstance(v, list) and v and isinstance(v[0], dict)]
+        if len(tables) == 1 and "text" not in document:  # {"data": [{...}, ...]}
+            document = tables[0]
+        elif values and all(isinstance(v, dict) for v in values) and _by_row_number(values[0]):
+            rows = dict.fromkeys(row for column in values for row in column)  # As pandas writes.
+            document = [{key: column.get(row) for key, column in document.items()} for row in rows]
+        elif not tables and values and all(_is_column(v, values[0]) for v in values):
+            document = [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+        else:
+            document = [document]
+    if isinstance(document, list) and all(isinstance(row, str) for row in document):
+        return [{"text": text} for text in document]
+    if isinstance(document, list) and all(isinstance(row, dict | None) for row in document):
+        return [row for row in document if row]
+    raise DataError(f'{name} is not a list of JSON objects such as {{"text": ..., "label": ...}}.')
+
+
+def _by_row_number(column: Record) -> bool:
+    return all(key.isdecimal() for key in column)
+
+
+def _is_column(value: object, first: Any) -> bool:
+    return isinstance(value, list) and len(value) == len(first)
+
+
+def _parse(block: Block, types: Types, other_keys: str) -> pa.Table | None:
+    """Read a block with pyarrow, or give None if it does not fit these types."""
+    if ANY_JSON in types.values():
+        return None
+    try:
+        return pyarrow.json.read_json(
+            pa.BufferReader(block.data),
+            pyarrow.json.ReadOptions(use_threads=False, block_size=len(block.data) + 1),
+            pyarrow.json.ParseOptions(
+                explicit_schema=pa.schema(types), unexpected_field_behavior=other_keys
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+
+
+def _records(name: str, block: Block) -> Iterator[Record]:
+    for number, line in enumerate(block.data.splitlines(), block.line):
+        if line.strip():
+            record = _loads(name, number, line)
+            if not isinstance(record, dict):
+                raise DataError(f"{name}, line {number}, is not a JSON object. Mend or remove it.")
+            yield record
+
+
+def _loads(name: str, line: int, data: bytes | bytearray) -> Any:
+    try:
+        # pandas and Python write NaN for a missing value.
+        return json.loads(data.decode(), strict=False, parse_constant=lambda _: None)
+    except (ValueError, RecursionError) as error:
+        line += getattr(error, "lineno", 1) - 1
+        reason = getattr(error, "msg", "too large or deep a value")
+        raise DataError(f"{name}, line {line}, is not valid JSON ({reason}). Mend it.") from error
+
+
+def _widened(types: Types, records: Iterable[Record]) -> Types:
+    """Give each key a type that holds these records' values too."""
+    kinds = {key: {kind} for key, kind in types.items()}
+    for record in records:
+        for key, value in record.items():
+            kinds.setdefault(key, set()).add(_type_of(value))
+    return {key: _common(found - {pa.null()}) for key, found in kinds.items()}
+
+
+def _type_of(value: object) -> pa.DataType:
+    if isinstance(value, int) and abs(value) >= 1 << 63:
+        return ANY_JSON
+    return pa.null() if value is None else _TYPES.get(type(value), ANY_JSON)
+
+
+def _common(kinds: set[pa.DataType]) -> pa.DataType:
+    if kinds == {pa.int64(), pa.float64()}:
+        return pa.float64()
+    return ANY_JSON if len(kinds) > 1 else next(iter(kinds), pa.null())
+
+
+def _batch(records: list[Record], types: Types) -> pa.RecordBatch:
+    columns = [_column([r.get(key) for r in records], kind) for key, kind in types.items()]
+    return pa.RecordBatch.from_arrays(columns, list(types))
+
+
+def _column(values: list[Any], kind: pa.DataType) -> pa.Array:
+    if kind == pa.null():
+        return pa.nulls(len(values))
+    if kind == TEXT:
+        return strings(values)
+    spelled = strings(None if value is None else to_json(value) for value in values)
+    return ANY_JSON.wrap_array(spelled) if kind == ANY_JSON else spelled.cast(kind)
+
+
+def _size(record: Record) -> int:
+    return sum(len(value) if isinstance(value, str) else 8 for value in record.values())

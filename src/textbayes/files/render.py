@@ -1,0 +1,82 @@
+"""Spell batches as CSV or JSON Lines, a whole column at a time."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textbayes.files.arrays import TEXT, as_text, count, joined, string, strings, to_json
+
+_FORMULA = r"^([\t\r]|\s*[-=+@＝＋－＠])"
+_NUMBER = r"^\s*[-+](\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?%?\s*$"
+
+
+def delimited_header(names: list[str], separator: str, raw: bool) -> pa.Buffer:
+    row = pa.RecordBatch.from_arrays([strings([name]) for name in names], names)
+    return delimited_rows(row, separator, raw)
+
+
+def delimited_rows(batch: pa.RecordBatch, separator: str, raw: bool) -> pa.Buffer:
+    # pyarrow's own writer quotes every text, which `cut` and people would then have to undo.
+    parts: list[pa.Array | str] = []
+    for column in batch.columns:
+        cells = as_text(column)
+        if _is_number(column.type):
+            parts += [cells, separator]
+            continue
+        cells = cells if raw else _defused(cells)
+        # A spreadsheet may split at a semicolon or a tab, whichever separator is meant.
+        special = '["\r\n\t]' if separator == "\t" else '["\r\n\t,;]'
+        quoted = pc.match_substring_regex(cells, special if batch.num_columns > 1 else "")
+        quote = pc.if_else(quoted, string('"'), string(""))
+        parts += [quote, pc.replace_substring(cells, '"', '""'), quote, separator]
+    return _bytes(joined([*parts[:-1], "\n"]))
+
+
+def json_rows(batch: pa.RecordBatch) -> pa.Buffer:
+    parts: list[pa.Array | str] = []
+    for name, column in zip(batch.schema.names, batch.columns, strict=True):
+        values = pc.fill_null(_json_values(column), string("null"))
+        parts += [f"{', ' if parts else '{'}{to_json(name)}: ", values]
+    return _bytes(joined([*parts, "}\n"]))
+
+
+def _defused(cells: pa.Array) -> pa.Array:
+    """Put an apostrophe before each cell that a spreadsheet would run."""
+    risky = pc.match_substring_regex(cells, _FORMULA)
+    if not count(risky):
+        return cells
+    risky = pc.and_not(risky, pc.match_substring_regex(cells, _NUMBER))
+    return joined([pc.if_else(risky, string("'"), string("")), cells])
+
+
+def _json_values(column: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(column.type):
+        return _json_values(column.dictionary).take(column.indices)
+    if isinstance(column.type, pa.JsonType):
+        return column.storage.cast(TEXT)
+    if pa.types.is_nested(column.type):
+        return strings(map(to_json, column.to_pylist()))
+    missing = pa.nulls(1, TEXT)[0]
+    if pa.types.is_floating(column.type):
+        return pc.if_else(pc.is_finite(column), column.cast(TEXT), missing)
+    if _is_number(column.type) or pa.types.is_boolean(column.type):
+        return column.cast(TEXT)
+    texts = as_text(column)
+    codes = np.frombuffer(_bytes(texts), np.uint8)
+    controls = np.flatnonzero(np.bincount(codes[codes < 32]))
+    for character in ["\\", '"', *map(chr, controls)]:
+        texts = pc.replace_substring(texts, character, to_json(character)[1:-1])
+    quoted = joined(['"', texts, '"'])
+    return pc.if_else(column.is_valid(), quoted, missing) if column.null_count else quoted
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    types = pa.types
+    return bool(types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind))
+
+
+def _bytes(texts: pa.Array) -> pa.Buffer:
+    """The texts end to end, without a copy."""
+    _, offsets, data = texts.buffers()
+    start, end = np.frombuffer(offsets, np.int64)[[texts.offset, texts.offset + len(texts)]]
+    return data[start:end] if data else pa.py_buffer(b"")
