@@ -63,11 +63,12 @@ def choose_columns(file: str, table: Table, request: Request) -> Columns:
     left = [i for i in free() if table.values[i] and (table.header is None or table.header[i])]
     if not text and label is None and len(left) == 2:
         label = _plainer_label(table, *left)
-        left = [i for i in left if i != label]
-    if not text:
-        worded = [i for i in left if not all(map(is_number, table.values[i]))]
-        text = worded if len(worded) == 1 else free() if len(table.names) == 1 else []
-        left = [i for i in left if i not in text]
+        text = [] if label is None else [i for i in left if i != label]
+    if not text and len(table.names) == 1 and table.header is None:
+        text = free()
+    if not text and len(found := [i for i in left if _could_be_text(table.values[i])]) == 1:
+        text = found
+    left = [i for i in left if i not in text]
     if not text:
         raise _undecided(file, table, "text", sorted(left, key=lambda i: -_length(table, i)))
     if request.labelled and label is None:
@@ -122,10 +123,17 @@ def _plainer_label(table: Table, *pair: int) -> int | None:
     for label, text in (pair, pair[::-1]):
         labels, texts = len(set(table.values[label])), len(set(table.values[text]))
         shorter = labels <= texts and _length(table, label) * 1.5 < _length(table, text)
+        mostly_filled = len(table.values[label]) * 2 >= len(table.values[text])
         worded = not all(map(is_number, table.values[text]))
-        if worded and _could_be_label(table.values[label]) and (labels * 2 <= texts or shorter):
+        plausible = worded and mostly_filled and _could_be_label(table.values[label])
+        if plausible and (labels * 2 <= texts or shorter):
             return label
     return None
+
+
+def _could_be_text(values: list[str]) -> bool:
+    few_words = len(set(values)) * 2 <= len(values) and not any(" " in value for value in values)
+    return not few_words and not all(map(is_number, values))
 
 
 def _could_be_label(values: list[str]) -> bool:

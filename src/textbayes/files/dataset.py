@@ -7,13 +7,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from textbayes.errors import DataError, SettingsError
-from textbayes.files.arrays import TEXT, count, is_blank
+from textbayes.files.arrays import count, is_blank
+from textbayes.files.dialect import checked_separator
 from textbayes.files.formats import INPUT_FORMATS
-from textbayes.files.inputs import Batch, Input
+from textbayes.files.inputs import Batch, Input, shared_schema
 from textbayes.files.labels import Spellings
 from textbayes.files.source import Source
 from textbayes.files.table import Request
@@ -70,7 +70,7 @@ def read(
         was=_optional(was),
         weight=_optional(weight),
         labelled=labelled,
-        separator=_checked_separator(separator or ("\t" if format == "tsv" else None)),
+        separator=checked_separator(separator or ("\t" if format == "tsv" else None)),
         header=header,
         format=format,
         sheet=_optional(sheet),
@@ -78,7 +78,6 @@ def read(
         classes=list(classes),
         keep_columns=keep_columns,
     )
-    _check_encoding(encoding)
     inputs = [Input(Source(name, encoding), request) for name in names]
     return Dataset(inputs, request, keep_label_case)
 
@@ -97,7 +96,7 @@ class Dataset:
     def __init__(self, inputs: list[Input], request: Request, keep_label_case: bool) -> None:
         self._inputs = inputs
         self._labelled = request.labelled
-        self._schema = _shared_schema(inputs) if request.keep_columns else None
+        self._schema = shared_schema(inputs) if request.keep_columns else None
         self._sizes = [each.source.size for each in inputs]
         self._tally = _Tally()
         first_labels = [label for each in inputs for label in each.first_labels]
@@ -189,6 +188,8 @@ class Dataset:
             raise self._too_many_labels(f"{len(tally.new_labels):,} labels in {_rows(tally.rows)}")
         if not tally.rows:
             raise DataError(f"No row has a label in {self.description}. Check --label.")
+        if self._labelled and tally.blank == tally.rows:
+            raise DataError(f"No row has a text in {self.description}. Check --text.")
 
     def __repr__(self) -> str:
         return f"<Dataset {self.description}>"
@@ -211,16 +212,6 @@ class Dataset:
         )
 
 
-def _shared_schema(inputs: list[Input]) -> pa.Schema:
-    """Every input's columns. One whose type differs from file to file becomes text."""
-    types: dict[str, pa.DataType] = {}
-    for each in inputs:
-        for column in each.table.sample.schema:
-            if types.setdefault(column.name, column.type) != column.type:
-                types[column.name] = TEXT
-    return pa.schema(types)
-
-
 def _nearly_all(part: int, whole: int) -> bool:
     return part > 0.95 * whole
 
@@ -235,19 +226,3 @@ def _some(items: list[str]) -> str:
 
 def _optional(column: Column | None) -> str | None:
     return None if column is None else str(column)
-
-
-def _checked_separator(separator: str | None) -> str | None:
-    if separator in ("tab", r"\t"):
-        return "\t"
-    if separator and (len(separator.encode()) > 1 or separator in '"\r\n\0'):
-        raise SettingsError("--separator must be one ASCII character, such as ; or the word tab.")
-    return separator
-
-
-def _check_encoding(encoding: str | None) -> None:
-    try:
-        "".encode(encoding or "utf-8")
-    except LookupError as error:
-        message = f"--encoding {encoding!r} is unknown. Try utf-8, utf-16 or cp1252."
-        raise SettingsError(message) from error

@@ -14,8 +14,8 @@ import pyarrow.csv
 
 from textbayes.errors import DataError
 from textbayes.files.arrays import TEXT
-from textbayes.files.dialect import Dialect, find_dialect, long_cells, regular_end
-from textbayes.files.grid import Layout, Row, filled, find_layout, without_empty_rows
+from textbayes.files.dialect import SEPARATOR_LINE, Dialect, find_dialect, long_cells, regular_end
+from textbayes.files.grid import Layout, Row, filled, find_layout
 from textbayes.files.source import MAX_ROW_BYTES, Block, Source, count_lines
 from textbayes.files.table import SAMPLE_BYTES, SAMPLE_ROWS, Request, Table, in_groups
 
@@ -23,6 +23,8 @@ from textbayes.files.table import SAMPLE_BYTES, SAMPLE_ROWS, Request, Table, in_
 def open_delimited(source: Source, request: Request) -> Table:
     dialect = find_dialect(source, request)
     rows, line_ends = _first_rows(source, dialect)
+    if SEPARATOR_LINE.match(source.head):
+        rows[0] = []
     layout = find_layout(source.name, rows, request)
 
     def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
@@ -71,7 +73,7 @@ def _batches(
                 table = _parse(memoryview(rest.data)[:end], dialect, layout)
             except pa.ArrowInvalid:
                 break
-            yield from map(without_empty_rows, table.to_batches())
+            yield from map(layout.only_data, table.to_batches())
             tail = rest.data[end:]
             rest = Block(rest.line + count_lines(rest.data[:end]) if tail else 0, tail)
     groups = in_groups(_checked_rows(name, rest, blocks, dialect, layout), _size)
@@ -112,8 +114,8 @@ def _checked_rows(
         for row in reader:
             if (len(row) < least and filled(row)) or filled(row[layout.width :]):
                 raise DataError(
-                    f"{name}, line {line}, has {len(row)} cells where the table has "
-                    f"{layout.width}. Put quotation marks around a text that holds a separator "
+                    f"{name}, line {line}, does not have the table's {layout.width} cells but "
+                    f"{len(row)}. Put quotation marks around a text that holds a separator "
                     "or a line break, or name the right separator with --separator."
                 )
             yield row

@@ -11,12 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from textbayes.errors import SettingsError
 from textbayes.files.grid import TITLE_ROWS, Row, filled, named_header, usual_width
-from textbayes.files.source import MAX_ROW_BYTES, Block, Source
-from textbayes.files.table import BATCH_BYTES, Request
+from textbayes.files.source import MAX_ROW_BYTES, Source
+from textbayes.files.table import Request
 
 ONE_COLUMN = "\x1f"  # A separator that texts do not hold.
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
+SEPARATOR_LINE = re.compile(r'"?sep=([\t -~])"?[\r\n]')  # As Excel reads it.
 _GUESS_CHARACTERS = 16_000
 
 
@@ -59,26 +61,31 @@ def long_cells() -> Iterator[None]:
         csv.field_size_limit(before)
 
 
+def checked_separator(separator: str | None) -> str | None:
+    if separator in ("tab", r"\t"):
+        return "\t"
+    if separator and (len(separator) > 1 or not separator.isascii() or separator in '"\r\n\0'):
+        raise SettingsError("--separator must be one ASCII character, such as ; or the word tab.")
+    return separator
+
+
 def find_dialect(source: Source, request: Request) -> Dialect:
     head = source.head
-    declared = re.match(r'"?sep=(.)"?\s*[\r\n]', head)
-    separator = request.separator or (declared and declared[1]) or _by_header(head, request)
-    dialect = Dialect(separator) if separator else _guess(head, SEPARATORS)
-    rows = [row for row in dialect.first_rows(head) if filled(row)]
-    even = sum(len(row) == usual_width(rows) for row in rows) if len(rows) else 0
-    if dialect.separator in (",", ";"):
-        spaced = [all(cell[:1] in " " for cell in row[1:]) for row in rows if filled(row) > 1]
-        if sum(spaced) > len(spaced) / 2 and dialect.separator + ' "' in head:
-            dialect = replace(dialect, spaced=True)
-        elif not separator and even < 0.7 * len(rows) and _is_prose(rows, spaced):
-            dialect = Dialect(ONE_COLUMN)
-        elif '\\"' in head and not _is_regular(source, dialect, _GUESS_CHARACTERS * 10):
-            dialect = _guess(head, [dialect.separator], around='\\"')
-    if dialect.separator in (",", ";") or dialect.quote != '"':
-        return dialect
-    # Many of these files are written with no quoting, so that a text may open with a quotation
-    # mark and never close it. Only the whole file shows which kind it is.
-    return dialect if _is_regular(source, dialect) else replace(dialect, quote=None)
+    declared = SEPARATOR_LINE.match(head)
+    separator = request.separator or (declared[1] if declared else _evident(head, request))
+    dialect = Dialect(separator) if separator else _guess(head, list(SEPARATORS))
+    if not separator and _splits_sentences(dialect, head):
+        dialect = Dialect(ONE_COLUMN)
+    if dialect.separator not in (",", ";"):
+        # Many of these files are written with no quoting, so that a text may open a quotation
+        # and never close it. Only the whole file shows which kind it is.
+        return dialect if _is_regular(source, dialect) else replace(dialect, quote=None)
+    if f'{dialect.separator} "' in head and _mostly_spaced(dialect.first_rows(head)):
+        return replace(dialect, spaced=True)
+    if '\\"' in head and regular_end(head.encode(), dialect) is None:
+        start = head.rfind("\n", 0, head.index('\\"')) + 1
+        return replace(dialect, escape=_guess(head[start:], [dialect.separator]).escape)
+    return dialect
 
 
 def regular_end(data: bytes, dialect: Dialect) -> int | None:
@@ -101,55 +108,63 @@ def regular_end(data: bytes, dialect: Dialect) -> int | None:
     return end
 
 
-def _is_regular(source: Source, dialect: Dialect, only_first: int | None = None) -> bool:
-    blocks: Iterable[Block] = source.blocks(only_first or BATCH_BYTES)
-    inside = b""
-    for _, data in islice(blocks, 1 if only_first else None):
-        data = inside + data
+def _is_regular(source: Source, dialect: Dialect) -> bool:
+    open_quote = b""
+    for block in source.blocks():
+        data = open_quote + block.data
         end = regular_end(data, dialect)
         if end is None:
             return False
-        inside = b'"' if end < len(data) else b""
-    return not inside or only_first is not None
+        open_quote = str(dialect.quote).encode() if end < len(data) else b""
+    return not open_quote
 
 
-def _is_prose(rows: list[Row], spaced: list[bool]) -> bool:
-    """Commas in sentences have a space after them."""
-    return sum(spaced) > len(spaced) / 2 or usual_width(rows) == 1
-
-
-def _by_header(head: str, request: Request) -> str | None:
-    """A header of expected names settles the separator, without the cost of guessing."""
-    for separator in (*SEPARATORS, ONE_COLUMN):
-        rows = Dialect(separator).first_rows(head)[: TITLE_ROWS * 2]
+def _evident(head: str, request: Request) -> str | None:
+    """Settle the separator from expected names or a plain pattern, without the cost of a guess."""
+    even = []
+    for separator in SEPARATORS:
+        rows = Dialect(separator).first_rows(head)
         top = named_header(rows, request)
-        if top is not None and len(rows[top]) > 1:
+        if top is not None and len(rows[top]) > 1 and (not top or usual_width(rows[top + 1 :]) > 1):
             return separator
-    tabbed = [("\t" in line) for line in head.split("\n")[:TITLE_ROWS] if line.strip()]
-    if tabbed and all(tabbed):
+        widths = {len(row) for row in rows[:-1] if filled(row)}  # The last may be cut short.
+        if len(widths) == 1 and widths != {1} and len(rows) > 2:
+            even.append(separator)
+    lines = [line for line in head.splitlines()[:TITLE_ROWS] if line.strip()]
+    if all("\t" in line for line in lines):
         return "\t"
-    return ONE_COLUMN if top is not None and len(rows) > top + 1 and _alone(rows, top) else None
+    if len(even) == 1:
+        return even[0]
+    # A lone name such as "Reviews" may head one column, or be the title of a table.
+    rows = Dialect(ONE_COLUMN).first_rows(head)
+    if named_header(rows, request) is not None:
+        cut = [bool(re.search(r"\S[\t,;|]\S", row[0])) for row in rows if filled(row)]
+        return ONE_COLUMN if sum(cut) <= len(cut) / 2 else None
+    return None
 
 
-def _alone(rows: list[Row], top: int) -> bool:
-    """Tell the header of a single column from a title such as "Reviews" above a table."""
-    below = [row[0] for row in rows[top + 1 :] if filled(row)]
-    tight = (re.search(r"\S[\t,;|]\S", line) for line in below)
-    return not below or not all(tight)
-
-
-def _guess(head: str, separators: Iterable[str], around: str = "") -> Dialect:
+def _guess(head: str, separators: list[str]) -> Dialect:
     import clevercsv
 
-    start = head.rfind("\n", 0, head.find(around)) + 1
-    sample = head[start : start + _GUESS_CHARACTERS].replace("\0", "")
-    if len(head) > start + _GUESS_CHARACTERS:
-        sample = sample[: sample.rfind("\n") + 1] or sample
-    separators = list(separators)
+    sample = head[:_GUESS_CHARACTERS].replace("\0", "")
+    sample = sample[: sample.rfind("\n") + 1] or sample
     found = clevercsv.Detector().detect(sample, delimiters=separators)
     if found is None or not found.delimiter:
-        return Dialect(separators[0] if around else ONE_COLUMN)
-    # The sample may hold no quoted cell, and an apostrophe or backslash is usually just text.
-    single = found.quotechar == "'" and re.search(rf"(?m)(^|[{found.delimiter}])'", sample)
-    escape = "\\" if around and found.escapechar == "\\" else None
-    return Dialect(found.delimiter, "'" if single else '"', escape)
+        return Dialect(ONE_COLUMN)
+    # A sample with no quoted cell says nothing of the rest, and an apostrophe is usually text.
+    apostrophes = found.quotechar == "'" and re.search(rf"(?m)(^|[{found.delimiter}])'", sample)
+    backslashes = found.escapechar == "\\" and '\\"' in sample
+    return Dialect(found.delimiter, "'" if apostrophes else '"', "\\" if backslashes else None)
+
+
+def _splits_sentences(dialect: Dialect, head: str) -> bool:
+    """Whether the separator is only punctuation, in a file of one text a line."""
+    rows = [row for row in dialect.first_rows(head) if filled(row)]
+    width = usual_width(rows)
+    uneven = sum(len(row) != width for row in rows) > len(rows) / 4
+    return width == 1 or (uneven and _mostly_spaced(rows))
+
+
+def _mostly_spaced(rows: list[Row]) -> bool:
+    spaced = [all(cell[:1] in " " for cell in row[1:]) for row in rows if filled(row) > 1]
+    return sum(spaced) > len(spaced) / 2

@@ -1,7 +1,7 @@
 """Find the table in rows of cells, as CSV files and spreadsheets hold them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from textbayes.errors import DataError
 from textbayes.files.arrays import count, is_blank, strings
-from textbayes.files.names import class_names, expected_names, is_number, plain
+from textbayes.files.names import LABEL_NAMES, class_names, expected_names, is_number, plain
 from textbayes.files.table import Request, added_names
 
 TITLE_ROWS = 30  # How far down a header is looked for.
@@ -36,17 +36,24 @@ class Layout:
 
     def batch(self, rows: Sequence[Row]) -> pa.RecordBatch:
         columns = [strings(_cell(row, i) for row in rows) for i in range(self.width)]
-        return without_empty_rows(pa.RecordBatch.from_arrays(columns, self.names))
+        return self.only_data(pa.RecordBatch.from_arrays(columns, self.names))
+
+    def only_data(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        """Leave out empty rows, and the copies of the header in files joined end to end."""
+        if self.width == 1:
+            return batch  # Here an empty row is a blank text, and `predict` owes it an answer.
+        batch = _without(batch, map(is_blank, batch.columns))
+        if self.header:
+            batch = _without(batch, map(pc.equal, batch.columns, strings(self.header)))
+        return batch
 
 
-def without_empty_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
-    if batch.num_columns == 1:
-        return batch  # Here an empty row is a blank text, and `predict` owes it an answer.
-    empty = is_blank(batch.column(0))
-    for column in batch.columns[1:]:
-        if count(empty):
-            empty = pc.and_(empty, is_blank(column))
-    return batch.filter(pc.invert(empty)) if count(empty) else batch
+def _without(batch: pa.RecordBatch, tests: Iterator[pa.Array]) -> pa.RecordBatch:
+    """Drop the rows that pass every test. Usually the first test shows that there are none."""
+    passed = next(tests)
+    while count(passed) and (test := next(tests, None)) is not None:
+        passed = pc.and_(passed, test)
+    return batch.filter(pc.invert(passed)) if count(passed) else batch
 
 
 def filled(row: Row) -> int:
@@ -71,60 +78,71 @@ def find_layout(name: str, rows: list[Row], request: Request) -> Layout:
         if not has_header:
             # With no header to confirm it, only a line set apart by an empty row is a title.
             set_apart = top > 0 and not filled(rows[top - 1])
-            return Layout(top if set_apart else 0, None, usual_width(rows[top:]))
+            width = usual_width(rows[top:])
+            return Layout(top if set_apart and width > 1 else 0, None, width)
     return Layout(top + 1, [cell.strip() for cell in rows[top]], len(rows[top]))
 
 
 def named_header(rows: list[Row], request: Request) -> int | None:
-    """Find the row near the top with the most of the column names that we expect."""
+    """Find the row near the top that best matches the column names that we expect."""
     expected, top = expected_names(request), _below_title(rows)
-    best, most = None, 0
+    best, best_score = None, 0
     for index, row in enumerate(rows[top:TITLE_ROWS], top):
+        others = [other for other in rows[index + 1 :] if other != row]
         found = {
             plain(cell)
             for i, cell in enumerate(row)
-            if len(cell) < 200 and plain(cell) in expected and not _recurs(row, i, rows)
+            if _could_be_name(cell) and plain(cell) in expected and not _recurs(row, i, others)
         }
-        # One name lower down is more likely a short text or a rare label.
-        wider = all(filled(above) < filled(row) for above in rows[:index])
-        if len(found) > most and (len(found) > 1 or (wider and all(map(_could_be_name, row)))):
-            best, most = index, len(found)
+        score = len(found) + ("text" in found) + bool(found & LABEL_NAMES)
+        if score > best_score and (len(found) > 1 or _heads_the_rest(row, rows[:index])):
+            best, best_score = index, score
     return best
 
 
+def _heads_the_rest(row: Row, above: list[Row]) -> bool:
+    """Whether one expected name makes a header. Among data, it is a short text or a rare label."""
+    if len(row) == 1 and 0 < len(above) < 6:
+        return not filled(above[-1]) or above[-1][0].startswith("#")
+    return all(filled(other) < filled(row) for other in above) and all(map(_could_be_name, row))
+
+
 def _below_title(rows: list[Row]) -> int:
-    several = sum(filled(row) > 1 for row in rows)
-    least = 2 if several > sum(filled(row) == 1 for row in rows[TITLE_ROWS:]) else 1
-    return next((i for i, row in enumerate(rows[:TITLE_ROWS]) if filled(row) >= least), 0)
+    """Pass over a few lone cells, if mostly fuller rows follow."""
+    sizes = [filled(row) for row in rows]
+    top = next((i for i, size in enumerate(sizes[:TITLE_ROWS]) if size > 1), 0)
+    if top and sum(size > 1 for size in sizes) > sizes[top:].count(1) + sum(sizes[:top]) / 3:
+        return top
+    return next(i for i, size in enumerate([*sizes, 1]) if size)
 
 
 def _is_header(name: str, row: Row, below: list[Row], request: Request) -> bool:
     """Judge a row of unfamiliar names: a header differs in kind from what is under it."""
     if len(row) > 1 and row == [str(i) for i in range(len(row))]:
         return True  # As pandas names columns.
-    cells = {i: cell for i, cell in enumerate(row) if cell.strip()}
+    used = [i for i, cell in enumerate(row) if cell.strip()]
+    if len(used) < 2 or not any(map(filled, below)) or not all(map(_could_be_name, row)):
+        return False
     classes = class_names(request)
-    if len(cells) < 2 or not any(map(filled, below)):
+    if any(is_number(row[i]) or plain(row[i]) in classes or _recurs(row, i, below) for i in used):
         return False
-    if any(is_number(c) or plain(c) in classes or _recurs(row, i, below) for i, c in cells.items()):
+    differs = any(_is_uniform([plain(_cell(other, i)) for other in below], classes) for i in used)
+    words = max(len(cell.split()) for cell in row)
+    if differs and words <= 3:
+        return True
+    if not differs and words > 1:
         return False
-    if not all(map(_could_be_name, row)):
-        return False
-    for i in cells:
-        values = [value for other in below if (value := plain(_cell(other, i)))]
-        seen_once = sum(times == 1 for times in Counter(values).values())
-        odd_one_out = seen_once <= len(values) / 4 or set(values) <= classes
-        if values and (odd_one_out or all(map(is_number, values))):
-            if any(len(cell.split()) > 3 for cell in row):
-                break  # As likely a short text with a rare label.
-            return True
-    else:
-        if any(len(cell.split()) > 1 for cell in row):
-            return False
     raise DataError(
         f"Cannot tell whether the first row of {name} ({', '.join(map(repr, row))}) names the "
         "columns. Give --header or --no-header."
     )
+
+
+def _is_uniform(cells: list[str], classes: set[str]) -> bool:
+    """Whether a column holds numbers or the same few values, so that a new word would stand out."""
+    times = Counter(filter(None, cells))
+    repetitive = list(times.values()).count(1) <= times.total() / 4
+    return bool(times) and (repetitive or times.keys() <= classes or all(map(is_number, times)))
 
 
 def _could_be_name(cell: str) -> bool:
@@ -133,7 +151,7 @@ def _could_be_name(cell: str) -> bool:
 
 def _recurs(row: Row, column: int, rows: list[Row]) -> bool:
     value = row[column].strip().lower()
-    return any(_cell(other, column).strip().lower() == value for other in rows if other != row)
+    return any(_cell(other, column).strip().lower() == value for other in rows)
 
 
 def _cell(row: Row, column: int) -> str:

@@ -118,6 +118,16 @@ class Input:
         return np.from_dlpack(cells.cast(pa.float64())).astype(np.float64)
 
 
+def shared_schema(inputs: list[Input]) -> pa.Schema:
+    """Every input's columns. One whose type differs from file to file becomes text."""
+    types: dict[str, pa.DataType] = {}
+    for each in inputs:
+        for column in each.table.sample.schema:
+            if types.setdefault(column.name, column.type) != column.type:
+                types[column.name] = TEXT
+    return pa.schema(types)
+
+
 def _conformed(cells: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
     columns = []
     for wanted in schema:

@@ -9,7 +9,7 @@ _TEXT = """text texts body comment comments content description document email h
     messages msg phrase post question query review reviews reviewtext sentence sms subject title
     tweet tweets tweettext commenttext utterance texte texto testo tekst текст 文本"""
 _LABEL = """label labels category class classification emotion intent language polarity sentiment
-    spam tag target topic categoria catégorie categoría etiqueta kategorie klasse метка 标签"""
+    tag target topic categoria catégorie categoría etiqueta kategorie klasse метка 标签"""
 TEXT_NAMES = frozenset(_TEXT.split())
 LABEL_NAMES = frozenset(_LABEL.split())
 

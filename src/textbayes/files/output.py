@@ -79,7 +79,7 @@ def refuse_overwriting(path: File | None, inputs: Iterable[File]) -> None:
             if same or (path and Path(name).resolve() in Path(path).resolve().parents):
                 shown = "standard input" if name == "-" else os.fspath(name)
                 raise SettingsError(
-                    f"The output would overwrite the input ({shown}). Give -o another path."
+                    f"The output would overwrite or add to the input, {shown}. Choose another path."
                 )
 
 

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from types import NoneType
 from typing import Any
 
 import pyarrow as pa
@@ -15,7 +16,7 @@ from textbayes.files.source import Block, Source
 from textbayes.files.table import SAMPLE_BYTES, SAMPLE_ROWS, Request, Table, in_groups
 
 MAX_DOCUMENT_BYTES = 1 << 30
-_TYPES = {str: TEXT, bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
+_TYPES = {str: TEXT, bool: pa.bool_(), int: pa.int64(), float: pa.float64(), NoneType: pa.null()}
 
 Record = dict[str, Any]
 Types = dict[str, pa.DataType]
@@ -138,17 +139,16 @@ def _loads(name: str, line: int, data: bytes | bytearray) -> Any:
 
 def _widened(types: Types, records: Iterable[Record]) -> Types:
     """Give each key a type that holds these records' values too."""
-    kinds = {key: {kind} for key, kind in types.items()}
-    for record in records:
-        for key, value in record.items():
-            kinds.setdefault(key, set()).add(_type_of(value))
-    return {key: _common(found - {pa.null()}) for key, found in kinds.items()}
+    met = dict.fromkeys((key, _kind(value)) for record in records for key, value in record.items())
+    found = {key: {kind} for key, kind in types.items()}
+    for key, kind in met:
+        found.setdefault(key, set()).add(_TYPES.get(kind, ANY_JSON))
+    return {key: _common(kinds - {pa.null()}) for key, kinds in found.items()}
 
 
-def _type_of(value: object) -> pa.DataType:
-    if isinstance(value, int) and abs(value) >= 1 << 63:
-        return ANY_JSON
-    return pa.null() if value is None else _TYPES.get(type(value), ANY_JSON)
+def _kind(value: object) -> type:
+    too_long_for_arrow = isinstance(value, int) and abs(value) >= 1 << 63
+    return object if too_long_for_arrow else type(value)
 
 
 def _common(kinds: set[pa.DataType]) -> pa.DataType:

@@ -1,4 +1,4 @@
-"""Spreadsheets: xlsx, and the other kinds that calamine reads."""
+"""Spreadsheets: xlsx and xls."""
 
 from collections.abc import Iterator
 
@@ -15,7 +15,7 @@ def open_spreadsheet(source: Source, request: Request) -> Table:
     try:
         with source.seekable() as file, CalamineWorkbook.from_filelike(file) as workbook:
             sheets = {
-                name: _rows(workbook.get_sheet_by_name(name))
+                name: _rows(workbook.get_sheet_by_name(name, load_merged_cells=True))
                 for name in _candidates(source.name, workbook, request.sheet)
             }
     except CalamineError as error:

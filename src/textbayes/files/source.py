@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -17,7 +18,7 @@ from typing import BinaryIO, NamedTuple, cast
 import numpy as np
 import pyarrow as pa
 
-from textbayes.errors import DataError
+from textbayes.errors import DataError, SettingsError
 from textbayes.files.arrays import one_string
 from textbayes.files.table import BATCH_BYTES
 
@@ -36,6 +37,11 @@ class Block(NamedTuple):
 def detect_encoding(start: bytes) -> str:
     import chardet
 
+    # Half a character or one form feed would make chardet call ASCII cp1252, and so garble
+    # the UTF-8 further down.
+    if len(start) >= HEAD_BYTES:
+        start = start[:HEAD_BYTES].rstrip(bytes(range(128, 256)))
+    start = re.sub(rb"[\x01-\x08\x0b\x0c\x0e-\x1f\x7f]", b" ", start)
     found = chardet.detect(start, include_encodings=_ENCODINGS.split())["encoding"]
     # An accent may come later than the start, so ASCII is read as strict UTF-8.
     return "utf-8" if found in (None, "ascii", "UTF-8-SIG") else str(found).lower()
@@ -70,7 +76,7 @@ class Source:
     def __init__(self, path: str, encoding: str | None) -> None:
         self.name = "standard input" if path == "-" else path
         self.path = Path(path)
-        self.given_encoding = encoding
+        self.given_encoding = encoding and _checked(encoding)
         self.compression: str | None = None
         self.progress = 0.0  # The share that the current pass has read.
         self.pipe: io.BufferedReader | None = None
@@ -177,6 +183,15 @@ class Source:
         if codecs.lookup(self.encoding).name == "utf-8":
             return chunks
         return (text.encode() for text in codecs.iterdecode(chunks, self.encoding))
+
+
+def _checked(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+    except LookupError as error:
+        message = f"--encoding {encoding!r} is unknown. Try utf-8, utf-16 or cp1252."
+        raise SettingsError(message) from error
+    return encoding
 
 
 def _whole_lines(chunks: Iterable[bytes], longest: float) -> Iterator[bytes]:
