@@ -149,3 +149,9 @@ def test_a_table_from_a_pipe(kind):
         sent = content if kind == "csv" else stream.getvalue().to_pybytes()
         assert process.communicate(sent)[0] == content
     assert process.returncode == 0
+
+
+def test_parquet_with_a_repeated_column_name_is_refused(tmp_path):
+    pq.write_table(pa.table([["a"], ["b"], ["c"]], ["text", "label", "label"]), tmp_path / "data")
+    with pytest.raises(DataError, match="same name"):
+        read(tmp_path / "data", label=2)

@@ -22,6 +22,8 @@ def open_parquet(source: Source, request: Request) -> Table:
         if sample is None:
             raise DataError(f"{source.name} has no rows. Check the export that made it.")
         sample.validate(full=True)
+    if len(set(sample.schema.names)) < sample.num_columns:
+        raise DataError(f"{source.name} has two columns of the same name. Rename one of them.")
     # Repeated texts are stored once, so the sample may show rows to be longer than they seemed.
     rows = min(rows, BATCH_BYTES * len(sample) // (sample.nbytes + 1) + 1)
 

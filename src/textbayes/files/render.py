@@ -26,7 +26,9 @@ def delimited_rows(batch: pa.RecordBatch, separator: str, raw: bool) -> pa.Buffe
         cells = cells if raw else _defused(cells)
         # A spreadsheet may split at a semicolon or a tab, whichever separator is meant.
         special = '["\r\n\t]' if separator == "\t" else '["\r\n\t,;]'
-        quoted = pc.match_substring_regex(cells, special if batch.num_columns > 1 else "")
+        if batch.num_columns == 1:
+            special += "|^$"  # Most readers pass over an empty line.
+        quoted = pc.match_substring_regex(cells, special)
         quote = pc.if_else(quoted, string('"'), string(""))
         parts += [quote, pc.replace_substring(cells, '"', '""'), quote, separator]
     return _bytes(joined([*parts[:-1], "\n"]))
