@@ -1,3 +1,36 @@
 """Fast, calibrated and explainable Naive Bayes text classification."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from textbayes.errors import TextBayesError
+
+if TYPE_CHECKING:
+    from textbayes.estimators.classic import NaiveBayes
+    from textbayes.estimators.loading import load
+    from textbayes.evaluation.testing import cross_validate, evaluate
+    from textbayes.files.dataset import read
+
 __version__ = "0.1.0"
+__all__ = ["NaiveBayes", "TextBayesError", "cross_validate", "evaluate", "load", "read"]
+
+# Each name is imported when it is first used, since Numba and pyarrow are slow to load.
+_HOMES = {
+    "NaiveBayes": "estimators.classic",
+    "cross_validate": "evaluation.testing",
+    "evaluate": "evaluation.testing",
+    "load": "estimators.loading",
+    "read": "files.dataset",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'textbayes' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"textbayes.{_HOMES[name]}"), name)
+        return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

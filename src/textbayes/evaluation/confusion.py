@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-Label = str | int | bool
+Label = str | int | bool | float
 
 
 @dataclass(frozen=True)

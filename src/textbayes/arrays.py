@@ -1,0 +1,25 @@
+"""Names for the array types that kernels take, and the one way to enlarge an array."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Bools = NDArray[np.bool_]
+Bytes = NDArray[np.uint8]
+Ids = NDArray[np.int32]
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+_Item = TypeVar("_Item", bound=np.generic)
+
+
+def enlarged(array: NDArray[_Item], length: int, used: int | None = None) -> NDArray[_Item]:
+    """`array` if it has `length` rows, else a zero-padded copy of its first `used` rows."""
+    if len(array) >= length:
+        return array
+    kept = array[:used]
+    larger = np.zeros((length, *array.shape[1:]), array.dtype)
+    larger[: len(kept)] = kept
+    return larger

@@ -1,0 +1,202 @@
+"""The classic algorithm, exactly as set."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from textbayes.errors import SettingsError
+from textbayes.estimators import options
+from textbayes.estimators.estimator import Estimator, check_mergeable
+from textbayes.inputs.labels import Label
+from textbayes.kernels.count import ONE
+from textbayes.model.counting import Job, Runner, Tally
+from textbayes.model.counts import DOCUMENTS, Counts
+from textbayes.model.model import Method, Model
+from textbayes.model.sample import Sample
+from textbayes.model.snapshot import pruned
+from textbayes.model.variants import VARIANTS, Variant
+from textbayes.text.analyzer import Analyzer
+from textbayes.text.settings import ENGLISH_NEGATORS, LONGEST_NGRAM, STRIPS, TextSettings
+
+
+class NaiveBayes(Estimator):
+    """Naive Bayes as in the textbook.
+
+    Args:
+        variant: "multinomial", "complement" or "bernoulli".
+        alpha: Additive smoothing, above 0. 1 is Laplace's.
+        ngrams: The longest run of words that counts. 2 means words and word pairs.
+        weighting: "count", "binary" (presence) or "tfidf".
+        negation: True marks words after an English negator with NOT_. Or give the negators.
+        stop_words: A language, a list of words, or the Path of a file of them.
+        stem: A language for Snowball stemming.
+        lexicon: A path, several paths, or a mapping from word to category or score.
+        class_prior: None to learn the priors, "uniform", or a mapping from label to prior.
+        class_weight: "balanced", or a mapping from label to weight.
+        lowercase: Whether letter case is folded.
+        punctuation: Whether each punctuation mark is a token.
+        strip: "urls", or "web" for URLs, @handles and HTML.
+        min_count: Drop features that are counted less often.
+        max_features: Keep only this many of the commonest features.
+        n_jobs: Threads; all cores by default.
+    """
+
+    _kind = "classic"
+
+    def __init__(
+        self,
+        variant: str = "multinomial",
+        alpha: float = 1.0,
+        ngrams: int = 1,
+        weighting: str = "count",
+        negation: bool | options.Words = False,
+        stop_words: str | options.Words | None = None,
+        stem: str | None = None,
+        lexicon: options.LexiconSource | None = None,
+        class_prior: options.ClassNumbers = None,
+        class_weight: options.ClassNumbers = None,
+        lowercase: bool = True,
+        punctuation: bool = False,
+        strip: str | None = None,
+        min_count: int = 1,
+        max_features: int | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.variant = variant
+        self.alpha = alpha
+        self.ngrams = ngrams
+        self.weighting = weighting
+        self.negation = negation
+        self.stop_words = stop_words
+        self.stem = stem
+        self.lexicon = lexicon
+        self.class_prior = class_prior
+        self.class_weight = class_weight
+        self.lowercase = lowercase
+        self.punctuation = punctuation
+        self.strip = strip
+        self.min_count = min_count
+        self.max_features = max_features
+        self.n_jobs = n_jobs
+
+    def _settings(self) -> TextSettings:
+        weighting = options.one_of("weighting", self.weighting, ("count", "binary", "tfidf"))
+        if options.one_of("variant", self.variant, VARIANTS) == "bernoulli":
+            if weighting == "tfidf":
+                raise SettingsError(
+                    "The bernoulli variant counts presence, so it cannot go with tfidf weighting. "
+                    "Drop one of the two."
+                )
+            weighting = "binary"
+        return TextSettings(
+            lowercase=options.flag("lowercase", self.lowercase),
+            punctuation=options.flag("punctuation", self.punctuation),
+            strip=options.one_of("strip", self.strip, STRIPS),
+            negators=options.negators(self.negation),
+            stop_words=options.stop_words(self.stop_words),
+            keep_negated_stop_words=isinstance(self.stop_words, str),
+            stem=options.stemmer(self.stem),
+            lexicon=options.lexicon(self.lexicon),
+            ngrams=options.whole_number("ngrams", self.ngrams, LONGEST_NGRAM),
+            weighting=weighting,
+        )
+
+    def _train(self, analyzer: Analyzer, run: Runner, complete: bool) -> Model:
+        alpha = options.positive_number("alpha", self.alpha)
+        limits = options.whole_number("min_count", self.min_count), self.max_features
+        if self.max_features is not None:
+            options.whole_number("max_features", self.max_features)
+        if analyzer.settings.weighting == "tfidf":
+            counts = _count_tfidf(analyzer, run, *limits)
+        else:
+            counts = _within_limits(run(Job(analyzer)).counts, *limits)
+
+        labels = counts.labels()
+        prior = options.by_class("class_prior", self.class_prior, "uniform", labels)
+        weight = options.by_class("class_weight", self.class_weight, "balanced", labels)
+        if complete:
+            options.check_named_classes("class_prior", prior, labels)
+            options.check_named_classes("class_weight", weight, labels)
+        method = Variant(str(self.variant), alpha, prior, weight)
+        _check_priors(method, labels)
+        return Model(analyzer, counts, method)
+
+    def _passes(self) -> int:
+        return 2 if self.weighting == "tfidf" else 1
+
+    def _why_fixed(self) -> str | None:
+        if self.weighting == "tfidf":
+            return "tf-idf weights depend on the whole corpus"
+        if self.min_count != 1 or self.max_features is not None:
+            return "min_count or max_features has pruned some of its counts"
+        return None
+
+    def _add(self, model: Model, tally: Tally) -> None:
+        self._merge(model, tally.counts, model.method)
+
+    def _merge(self, model: Model, counts: Counts, method: Method) -> None:
+        for name, ours in model.method.to_json().items():
+            check_mergeable(name, ours, method.to_json()[name])
+        _check_priors(method, counts.labels())
+        model.add(counts)
+
+    def _restore_method(self, description: dict[str, Any]) -> Method:
+        return Variant(**description)
+
+    def _portable_params(self, model: Model) -> dict[str, Any]:
+        params = self._fitted_params
+        language = params["stop_words"] if isinstance(params["stop_words"], str) else None
+        return {
+            "weighting": str(params["weighting"]),
+            "stop_words": language or model.analyzer.settings.stop_words or None,
+            "min_count": int(params["min_count"]),
+            "max_features": params["max_features"] and int(params["max_features"]),
+        }
+
+    def _restore_params(self, model: Model, portable: dict[str, Any]) -> None:
+        text, method = model.analyzer.settings, model.method.to_json()
+        self.set_params(
+            **portable,
+            **{
+                name: getattr(text, name)
+                for name in ("ngrams", "stem", "lowercase", "punctuation", "strip")
+            },
+            variant=method["name"],
+            alpha=method["alpha"],
+            negation=text.negators == ENGLISH_NEGATORS or text.negators or False,
+            lexicon=options.Lexicon(text.lexicon) or None,
+            class_prior=options.as_option(method["class_prior"]),
+            class_weight=options.as_option(method["class_weight"]),
+        )
+
+
+def _check_priors(method: Method, labels: list[Label]) -> None:
+    priors = options.as_option(method.to_json()["class_prior"])
+    for label in labels if isinstance(priors, dict) else []:
+        if label not in priors:
+            raise SettingsError(
+                f"class_prior has no prior for {label!r}. Give one for every class."
+            )
+
+
+def _within_limits(counts: Counts, min_count: int, max_features: int | None) -> Counts:
+    if min_count == 1 and max_features is None:
+        return counts
+    counts = pruned(counts, min_count, max_features)
+    if not counts.features:
+        raise SettingsError(f"No word is counted {min_count} times. Lower min_count.")
+    return counts
+
+
+def _count_tfidf(
+    analyzer: Analyzer, run: Runner, min_count: int, max_features: int | None
+) -> Counts:
+    """The first pass finds in how many texts each feature is, and the second counts."""
+    presence = Analyzer(replace(analyzer.settings, weighting="binary"))
+    first = _within_limits(run(Job(presence, unweighted=True)).counts, min_count, max_features)
+    texts, frequencies = first.sizes[:, DOCUMENTS].sum(), first.summary()[0] // ONE
+    first.idf = np.log((1 + texts) / (1 + frequencies)) + 1
+    counts = run(Job(analyzer, fixed=Tally(first, Sample()))).counts
+    counts.idf = first.idf[first.vocabulary.match(counts.vocabulary, insert=False)]
+    return counts

@@ -1,0 +1,16 @@
+"""Open a saved model as the class that saved it."""
+
+from textbayes.estimators.classic import NaiveBayes
+from textbayes.estimators.estimator import Estimator
+from textbayes.model import file
+
+_KINDS: dict[str, type[Estimator]] = {"classic": NaiveBayes}
+
+
+def load(path: file.FilePath) -> Estimator:
+    """Read a model file. It is checked in full, and no code in it can run."""
+    description, arrays = file.read(path)
+    try:
+        return _KINDS[description["kind"]].from_saved(description, arrays)
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise file.damaged(path, f"its contents do not fit together ({error})") from None

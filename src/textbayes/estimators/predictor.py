@@ -1,0 +1,169 @@
+"""What every fitted model can tell."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from textbayes.arrays import Array, Floats
+from textbayes.errors import DataError, NotFittedError
+from textbayes.estimators.options import one_of
+from textbayes.estimators.params import Parameters, same_value
+from textbayes.explain import overview
+from textbayes.explain.explanation import Explanation
+from textbayes.explain.reasons import main_reasons
+from textbayes.explain.text import explain_text
+from textbayes.inputs.columns import Column
+from textbayes.inputs.examples import Batch, Examples, as_batches
+from textbayes.inputs.labels import Classes, Label, label_array
+from textbayes.kernels.score import BEST, CONFIDENCE, JOINT, LOG_PROBA, PROBA, Verdicts
+from textbayes.model.answers import Answers
+from textbayes.model.counts import DOCUMENTS
+from textbayes.model.model import Model
+from textbayes.model.scorer import Judge
+from textbayes.text.analyzer import Analyzer
+from textbayes.text.settings import TextSettings
+from textbayes.threads import thread_count
+
+if TYPE_CHECKING:
+    import pyarrow
+
+_LEVELS = {None: CONFIDENCE, "proba": PROBA, "log_proba": LOG_PROBA, "joint": JOINT}
+
+
+class Predictor(Parameters, ABC):
+    """`texts` is a list, any iterable, or a NumPy, pandas, Polars or Arrow column of strings."""
+
+    n_jobs: int | None
+    _model: Model | None = None
+    _preview: tuple[list[Any], Analyzer] | None = None
+
+    @abstractmethod
+    def _settings(self) -> TextSettings:
+        """The text settings that the parameters ask for."""
+
+    def _fitted(self) -> Model:
+        if self._model is None:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted. Call `fit` first.")
+        return self._model
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._model is not None
+
+    @property
+    def classes_(self) -> Array:
+        """The labels, sorted. They name the columns of every matrix."""
+        return label_array(list(self.class_documents_))
+
+    @property
+    def class_documents_(self) -> dict[Label, int]:
+        """How many texts each class has learnt."""
+        model = self._fitted()
+        with model.guard.gate:
+            order, labels = model.counts.sorted_classes(), model.counts.classes.labels
+            documents = model.counts.sizes[order, DOCUMENTS].tolist()
+            return dict(zip(map(labels.__getitem__, order), documents, strict=True))
+
+    @property
+    def vocabulary_size_(self) -> int:
+        """How many features have counts."""
+        model = self._fitted()
+        with model.guard.gate:
+            return int(np.count_nonzero(model.counts.summary()[0]))
+
+    def predict(self, texts: Column, min_confidence: float | None = None) -> Array:
+        """The likeliest labels.
+
+        With `min_confidence`, a text gets None if it is less sure, or has no known word.
+        """
+        level = BEST if min_confidence is None else CONFIDENCE
+        return self._fitted().answer(texts, level, self.n_jobs).labels(min_confidence)
+
+    def predict_proba(self, texts: Column) -> Floats:
+        return self._fitted().answer(texts, PROBA, self.n_jobs).matrix
+
+    def predict_log_proba(self, texts: Column) -> Floats:
+        return self._fitted().answer(texts, LOG_PROBA, self.n_jobs).matrix
+
+    def predict_joint_log_proba(self, texts: Column) -> Floats:
+        """The scores before they are normalised: ln P(class) + ln P(text | class)."""
+        return self._fitted().answer(texts, JOINT, self.n_jobs).matrix
+
+    def decision_function(self, texts: Column) -> Floats:
+        """With two classes, the log odds of the second. With more, the joint scores."""
+        joint = self.predict_joint_log_proba(texts)
+        return joint[:, 1] - joint[:, 0] if joint.shape[1] == 2 else joint
+
+    def predict_top(self, texts: Column, k: int = 3) -> tuple[Array, Floats]:
+        """Each text's `k` likeliest labels, best first, and their probabilities."""
+        answers = self._fitted().answer(texts, LOG_PROBA, self.n_jobs)
+        ranking = answers.ranking(k)
+        return answers.classes[ranking], np.exp(np.take_along_axis(answers.matrix, ranking, 1))
+
+    def answer(self, texts: Column, matrix: str | None = None) -> Answers:
+        """Labels and confidences at once, and a "proba", "log_proba" or "joint" `matrix`."""
+        if matrix not in _LEVELS:
+            one_of("matrix", matrix, list(_LEVELS))
+        return self._fitted().answer(texts, _LEVELS[matrix], self.n_jobs)
+
+    def score(
+        self, texts: Column, labels: Column | None = None, sample_weight: Column | None = None
+    ) -> float:
+        """The share of texts that get their label."""
+        right: list[float] = []
+        total: list[float] = []
+
+        def add(examples: Examples, _: Classes, verdicts: Verdicts) -> None:
+            right.append(examples.weights[verdicts.best == examples.labels].sum())
+            total.append(examples.weights.sum())
+
+        self.judge(as_batches(texts, labels, sample_weight), BEST, add)
+        if not any(total):
+            raise DataError("There is nothing to score. Give at least one labelled text.")
+        return math.fsum(right) / math.fsum(total)
+
+    def judge(self, batches: Iterable[Batch], level: int, take: Judge) -> None:
+        """Stream verdicts on labelled texts to `take`. Evaluation is built on this."""
+        with self._fitted().scoring(self.n_jobs) as scorer:
+            scorer.judge(batches, level, self.n_jobs, take)
+
+    def tokenize(self, text: str) -> list[str]:
+        """A text's tokens, after stop words, stemming and negation. It needs no fitting."""
+        return self._current_analyzer().tokenize(text)
+
+    def features(self, text: str) -> list[str]:
+        """Everything in a text that can count: its tokens, n-grams and lexicon categories."""
+        return self._current_analyzer().features(text)
+
+    def _current_analyzer(self) -> Analyzer:
+        if self._model is not None:
+            return self._model.analyzer
+        params = list(self.get_params().values())
+        if self._preview is None or not all(map(same_value, params, self._preview[0])):
+            self._preview = params, Analyzer(self._settings())
+        return self._preview[1]
+
+    def explain(
+        self, text: str, against: Label | None = None, label: Label | None = None
+    ) -> Explanation:
+        """Why `label` (by default the prediction) rather than `against` (the runner-up)."""
+        with self._fitted().scoring(self.n_jobs) as scorer:
+            return explain_text(scorer, text, label, against)
+
+    def reasons(self, texts: Column, count: int = 3) -> list[list[str]]:
+        """For each text, the known features that most favour its label over the runner-up."""
+        with self._fitted().scoring(self.n_jobs) as scorer:
+            return main_reasons(scorer, texts, count, thread_count(self.n_jobs))
+
+    def top_features(self, count: int = 10) -> dict[Label, list[tuple[str, float]]]:
+        """Each class's strongest features, with their λ against the other classes."""
+        with self._fitted().scoring(self.n_jobs) as scorer:
+            return overview.top_features(scorer, count)
+
+    def feature_table(self) -> "pyarrow.Table":
+        """Every feature's counts, P(feature | class), ratio and λ."""
+        model = self._fitted()
+        with model.scoring(self.n_jobs) as scorer:
+            return overview.feature_table(scorer, model.method)

@@ -1,0 +1,113 @@
+"""Evaluate a model on texts that it has not learnt."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from textbayes.errors import DataError, SettingsError, TinyClassWarning
+from textbayes.estimators.estimator import Estimator
+from textbayes.estimators.options import whole_number
+from textbayes.evaluation.metrics import Tally
+from textbayes.evaluation.result import Evaluation
+from textbayes.inputs.columns import Column
+from textbayes.inputs.examples import (
+    Batch,
+    Examples,
+    as_batches,
+    example_chunks,
+    held,
+    is_repeatable,
+    numbered_batch,
+)
+from textbayes.inputs.labels import Classes
+from textbayes.kernels.score import LOG_PROBA, Verdicts
+
+
+def evaluate(
+    model: Estimator, texts: Column, labels: Column | None = None, *, beta: float = 1.0
+) -> Evaluation:
+    """Measure a fitted model. Without `labels`, `texts` is what `read` returns."""
+    tally = Tally(beta)
+    _add_verdicts(tally, model, as_batches(texts, labels, None))
+    return tally.result()
+
+
+def cross_validate(
+    estimator: Estimator,
+    texts: Column,
+    labels: Column | None = None,
+    *,
+    folds: int = 5,
+    beta: float = 1.0,
+) -> Evaluation:
+    """Measure a model's settings on one corpus: each fold is judged by a fit on the others.
+
+    Each class's rows are dealt to the folds in turn. Copies of a text go to one fold, so that
+    none is tested on its twin. `estimator` itself is not changed.
+    """
+    if whole_number("folds", folds) < 2:
+        raise SettingsError(f"folds is {folds}. Use at least 2.")
+    batches = as_batches(texts, labels, None)
+    batches = batches if is_repeatable(batches) else held(batches)
+    tally, fold_of = Tally(beta), _deal(batches, folds)
+    for fold in range(folds):
+        model = type(estimator)(**estimator.get_params())
+        with warnings.catch_warnings(action="ignore", category=TinyClassWarning):
+            try:
+                model.fit(_Rows(batches, fold_of != fold))
+            except DataError as error:
+                raise DataError(f"Without fold {fold + 1} of {folds}: {error}") from None
+        _add_verdicts(tally, model, _Rows(batches, fold_of == fold))
+    return tally.result()
+
+
+def _add_verdicts(tally: Tally, model: Estimator, batches: Iterable[Batch]) -> None:
+    def add(examples: Examples, classes: Classes, verdicts: Verdicts) -> None:
+        known_classes = verdicts.matrix.shape[1]
+        truth = examples.labels
+        tally.add(
+            truth,
+            truth_labels=classes.labels,
+            classes=classes.labels[:known_classes],
+            predicted=verdicts.best,
+            confidence=verdicts.confidence,
+            true_log_proba=verdicts.matrix[
+                np.arange(len(truth)), truth.clip(max=known_classes - 1)
+            ],
+            known=verdicts.known,
+        )
+
+    model.judge(batches, LOG_PROBA, add)
+
+
+def _deal(batches: Iterable[Batch], folds: int) -> np.ndarray:
+    """Each row's fold."""
+    digests, labels = [np.zeros(0, np.uint64)], [np.zeros(0, np.int32)]
+    for chunk, numbers, _ in example_chunks(batches, Classes()):
+        digests.append(chunk.digests())
+        labels.append(numbers)
+    _, firsts, copies = np.unique(np.concatenate(digests), return_index=True, return_inverse=True)
+    if len(firsts) < folds:
+        raise DataError(
+            f"There are {len(firsts)} different texts for {folds} folds. Use fewer folds."
+        )
+    fold_of = np.empty(len(firsts), np.int32)
+    fold_of[np.argsort(np.concatenate(labels)[firsts], kind="stable")] = (
+        np.arange(len(firsts)) % folds
+    )
+    return fold_of[copies]
+
+
+class _Rows:
+    """Some rows of a stream of batches."""
+
+    def __init__(self, batches: Iterable[Batch], chosen: np.ndarray) -> None:
+        self._batches = batches
+        self._chosen = chosen
+
+    def __iter__(self) -> Iterator[Batch]:
+        classes = Classes()
+        for chunk, labels, weights in example_chunks(self._batches, classes):
+            rows = np.flatnonzero(self._chosen[chunk.first_row : chunk.first_row + chunk.rows])
+            yield numbered_batch(Examples(chunk.take(rows), labels[rows], weights[rows]), classes)

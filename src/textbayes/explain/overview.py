@@ -1,0 +1,77 @@
+"""What a model has learnt as a whole."""
+
+from typing import Any
+
+import numpy as np
+
+from textbayes.arrays import Array
+from textbayes.errors import SettingsError
+from textbayes.explain.weights import contrasts, weights_of
+from textbayes.inputs.labels import Label
+from textbayes.kernels import keys
+from textbayes.kernels.count import ONE
+from textbayes.model.model import Method
+from textbayes.model.scorer import Scorer
+
+MOST_TABLE_CELLS = 300_000_000
+
+
+def _shown_features(scorer: Scorer) -> Array:
+    """Features that have counts, apart from those that repeat a word for its position."""
+    counts = scorer.counts
+    kinds = counts.vocabulary.kinds[: counts.features]
+    plain = (kinds <= keys.CATEGORY) | (kinds >= keys.NGRAM)
+    return np.flatnonzero(plain & (scorer.weights.families[: counts.features] > 0))
+
+
+def top_features(scorer: Scorer, count: int) -> dict[Label, list[tuple[str, float]]]:
+    if count < 1:
+        raise SettingsError(f"Cannot list {count} features. Ask for at least 1.")
+    shown = _shown_features(scorer)
+    positions, labels, _ = scorer.counts.entries(shown)
+    strengths = contrasts(scorer.weights, shown[positions], labels)
+    by_class = np.argsort(labels.astype(np.uint16), kind="stable")
+    bounds = np.searchsorted(labels[by_class], np.arange(len(scorer.counts.classes) + 1))
+
+    top = {}
+    for label, number in zip(scorer.classes.tolist(), scorer.weights.order, strict=True):
+        entries = by_class[bounds[number] : bounds[number + 1]]
+        entries = entries[strengths[entries] > 0]
+        if len(entries) > count:  # ties stay, for their names to decide
+            entries = entries[
+                strengths[entries] >= np.partition(strengths[entries], -count)[-count]
+            ]
+        names = scorer.counts.vocabulary.names(shown[positions[entries]])
+        found = zip(names, strengths[entries].tolist(), strict=True)
+        top[label] = sorted(found, key=lambda each: (-each[1], each[0]))[:count]
+    return top
+
+
+def feature_table(scorer: Scorer, method: Method) -> Any:
+    import pyarrow as pa
+
+    shown, order = _shown_features(scorer), scorer.weights.order
+    if 4 * len(shown) * len(order) > MOST_TABLE_CELLS:
+        raise SettingsError(
+            f"A table of {len(shown):,} features by {len(order):,} classes is over the limit of "
+            f"{MOST_TABLE_CELLS:,} cells. List the strongest features of each class instead."
+        )
+    positions, labels, amounts = scorer.counts.entries(shown)
+    counts = np.zeros((len(scorer.counts.classes), len(shown)))
+    counts[labels, positions] = amounts / ONE
+    named = list(zip(scorer.classes.tolist(), order, strict=True))
+
+    columns: dict[str, Any] = {
+        "feature": pa.array(scorer.counts.vocabulary.names(shown), pa.string())
+    }
+    columns |= {f"count({label})": counts[number] for label, number in named}
+    for label, number in named:
+        likelihoods = method.likelihoods(weights_of(scorer.weights, shown, number))
+        if likelihoods is not None:
+            columns[f"P(feature|{label})"] = likelihoods
+    compared = named[1:] if len(named) == 2 else named
+    numbers = np.array([number for _, number in compared])
+    strengths = contrasts(scorer.weights, shown.repeat(len(numbers)), np.tile(numbers, len(shown)))
+    for (label, _), strength in zip(compared, strengths.reshape(-1, len(numbers)).T, strict=True):
+        columns |= {f"ratio({label})": np.exp(strength), f"lambda({label})": strength}
+    return pa.table(columns).sort_by("feature")

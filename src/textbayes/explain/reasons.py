@@ -1,0 +1,43 @@
+"""The main reasons for many answers at once."""
+
+import numpy as np
+
+from textbayes.errors import SettingsError
+from textbayes.explain.weights import log_ratios
+from textbayes.inputs.chunks import Chunk
+from textbayes.inputs.columns import Column
+from textbayes.inputs.texts import text_chunks
+from textbayes.kernels.reasons import strongest_reasons
+from textbayes.kernels.score import JOINT
+from textbayes.model.scorer import Scorer
+from textbayes.text.extractor import Extractor
+from textbayes.threads import share_out
+
+MOST_REASONS = 100
+
+
+def main_reasons(scorer: Scorer, texts: Column, count: int, threads: int) -> list[list[str]]:
+    if not 1 <= count <= MOST_REASONS:
+        raise SettingsError(f"Cannot give {count} reasons. Ask for 1 to {MOST_REASONS}.")
+    vocabulary, weights = scorer.counts.vocabulary, scorer.weights
+    done = {-1: np.zeros((0, count), np.int32)}
+
+    def work(extractor: Extractor, chunk: Chunk) -> None:
+        verdicts = scorer.score_chunk(extractor, chunk, JOINT)
+        verdicts.matrix[np.arange(chunk.rows), verdicts.best] = -np.inf
+        listing = extractor.listing(chunk, vocabulary, grow=False, weighted=True)
+        label, against = (
+            np.repeat(weights.order[positions], np.diff(listing.offsets))
+            for positions in (verdicts.best, verdicts.matrix.argmax(axis=1))
+        )
+        evidence = listing.values * log_ratios(weights, listing.ids, label, against)
+        out = done[chunk.first_row] = np.full((chunk.rows, count), -1, np.int32)
+        strongest_reasons(
+            vocabulary.table, listing.offsets, listing.ids, evidence, extractor.scratch, out
+        )
+
+    share_out(text_chunks(texts), scorer.extractor, work, threads)
+    reasons = np.concatenate([done[row] for row in sorted(done)])
+    distinct = np.unique(reasons[reasons >= 0])
+    names = dict(zip(distinct.tolist(), vocabulary.names(distinct), strict=True))
+    return [[names[feature] for feature in row if feature >= 0] for row in reasons.tolist()]

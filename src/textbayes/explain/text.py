@@ -1,0 +1,146 @@
+"""Explain one text, from the same features and weights that score it."""
+
+import math
+from collections import defaultdict
+
+import numpy as np
+
+from textbayes.arrays import Array, Bools, Floats, Ids
+from textbayes.errors import SettingsError
+from textbayes.explain.explanation import Contribution, Explanation, Segment
+from textbayes.explain.weights import log_ratios
+from textbayes.inputs.chunks import pack_strings
+from textbayes.inputs.labels import Label
+from textbayes.kernels.score import LOG_PROBA
+from textbayes.model.scorer import Scorer
+from textbayes.text.analyzer import Reading
+from textbayes.text.fragments import list_word_fragments
+
+
+def explain_text(
+    scorer: Scorer, text: str, label: Label | None, against: Label | None
+) -> Explanation:
+    reading = scorer.analyzer.read(text)
+    extractor, chunk = scorer.extractor(), pack_strings([text])
+    verdicts = scorer.score_chunk(extractor, chunk, LOG_PROBA)
+    log_proba, labels = verdicts.matrix[0], scorer.classes.tolist()
+    first, second = _choose_classes(scorer, log_proba, label, against)
+    pair = scorer.weights.order[[first, second]]
+
+    # By feature of the text's own vocabulary:
+    ids = scorer.counts.vocabulary.match(reading.vocabulary, insert=False)
+    known = (ids >= 0) & (scorer.weights.families[ids] > 0)
+    counted = extractor.listing(chunk, scorer.counts.vocabulary, grow=False, weighted=True)
+    distinct, positions = np.unique(counted.ids, return_inverse=True)
+    values = np.bincount(positions, counted.values)[np.searchsorted(distinct, ids[known])]
+    evidence = np.zeros(len(ids))
+    evidence[known] = values * log_ratios(scorer.weights, ids[known], *pair)
+    tokens = reading.listing.ids[: len(reading.token_spans)]
+    unknown = np.array(list(dict.fromkeys(tokens[~known[tokens]].tolist())), np.int32)
+    evidence[unknown] = _evidence_of_fragments(scorer, reading, unknown, pair)
+
+    prior, bias = (
+        float(np.subtract(*each[pair])) for each in (scorer.weights.prior, scorer.weights.bias)
+    )
+    occurrences = _Occurrences(scorer, reading, evidence)
+    return Explanation(
+        text=text,
+        label=labels[first],
+        against=labels[second],
+        probabilities=dict(zip(labels, np.exp(log_proba).tolist(), strict=True)),
+        log_odds=float(log_proba[first] - log_proba[second]),
+        prior=prior,
+        absence=bias - prior,
+        contributions=occurrences.contributions(known | (evidence != 0)),
+        unknown=tuple(reading.vocabulary.names(unknown)),
+        known=bool(verdicts.known[0]),
+        segments=occurrences.segments(text, ~known[tokens]),
+    )
+
+
+def _choose_classes(
+    scorer: Scorer, log_proba: Floats, label: Label | None, against: Label | None
+) -> tuple[int, int]:
+    """The positions of the two classes. Each is the likeliest left, unless it is given."""
+    given = [None if each is None else _position(scorer, each) for each in (label, against)]
+    if given[0] is not None and given[0] == given[1]:
+        raise SettingsError(f"Cannot weigh {label!r} against itself. Name another class.")
+    others = (each for each in np.argsort(-log_proba, kind="stable").tolist() if each not in given)
+    first, second = (next(others) if position is None else position for position in given)
+    return first, second
+
+
+def _position(scorer: Scorer, label: Label) -> int:
+    number, order = scorer.counts.classes.find(label), scorer.weights.order.tolist()
+    if number not in order:
+        some = ", ".join(map(repr, scorer.classes[:10].tolist()))
+        raise SettingsError(f"The model has no class {label!r}. Its classes include {some}.")
+    return int(order.index(number))
+
+
+def _evidence_of_fragments(scorer: Scorer, reading: Reading, words: Ids, pair: Ids) -> Floats:
+    weights = scorer.weights
+    if not weights.fragments.used[0]:
+        return np.zeros(len(words))
+    offsets, fragments = list_word_fragments(reading.vocabulary, words, weights.fragments)
+    ratios = log_ratios(weights, fragments + weights.first_fragment, *pair)
+    owners = np.repeat(np.arange(len(words)), np.diff(offsets))
+    return np.bincount(owners, ratios, len(words)) / math.sqrt(max(len(reading.token_spans), 1))
+
+
+class _Occurrences:
+    """Every place where a feature occurs: the tokens that it covers, and its share of evidence."""
+
+    def __init__(self, scorer: Scorer, reading: Reading, evidence: Floats) -> None:
+        self._reading = reading
+        self._ids = ids = reading.listing.ids
+        self._firsts, self._lasts = reading.covered_tokens(scorer.analyzer.settings)
+        self._shares = evidence[ids] / np.bincount(ids, minlength=len(evidence))[ids]
+
+    def contributions(self, shown: Bools) -> tuple[Contribution, ...]:
+        reading, spans = self._reading, self._reading.token_spans
+        places = np.concatenate(
+            [np.stack([spans[self._firsts, 0], spans[self._lasts, 1]], 1), reading.match_spans]
+        )
+        # Features with one name, such as a word and the same word near the start, are one line.
+        names = reading.vocabulary.names(np.arange(len(reading.vocabulary)))
+        sums: dict[str, float] = defaultdict(float)
+        where: dict[str, set[tuple[int, int]]] = defaultdict(set)
+        kept = shown[self._ids]
+        columns = (each[kept].tolist() for each in (self._ids, self._shares, places))
+        for feature, share, (start, end) in zip(*columns, strict=True):
+            sums[names[feature]] += share
+            where[names[feature]].add((start, end))
+        found = (Contribution(name, sums[name], tuple(sorted(where[name]))) for name in sums)
+        return tuple(sorted(found, key=lambda each: -abs(each.evidence)))
+
+    def segments(self, text: str, unknown: Bools) -> tuple[Segment, ...]:
+        spans, matches = self._reading.token_spans, self._reading.match_spans
+        firsts = np.concatenate(
+            [self._firsts, np.searchsorted(spans[:, 1], matches[:, 0], "right")]
+        )
+        lasts = np.concatenate([self._lasts, np.searchsorted(spans[:, 0], matches[:, 1]) - 1])
+        by_token = _spread(self._shares, firsts, lasts, len(spans))
+
+        segments: list[Segment] = []
+        done = 0
+        columns = spans.tolist(), by_token.tolist(), unknown.tolist()
+        for (start, end), evidence, is_unknown in zip(*columns, strict=True):
+            if start < done:  # one character, such as ½, gave several tokens
+                last = segments.pop()
+                start, evidence = done - len(last.text), evidence + last.evidence
+            elif start > done:
+                segments.append(Segment(text[done:start], 0.0, False))
+            segments.append(Segment(text[start:end], evidence, is_unknown))
+            done = end
+        return tuple(segments + [Segment(text[done:], 0.0, False)] * (done < len(text)))
+
+
+def _spread(shares: Floats, firsts: Array, lasts: Array, tokens: int) -> Floats:
+    """Divide each share evenly among its tokens. A lexicon match on stop words has none."""
+    widths = lasts - firsts + 1
+    by_token = np.zeros(tokens)
+    for offset in range(widths.max(initial=0)):
+        wide = widths > offset
+        by_token += np.bincount(firsts[wide] + offset, shares[wide] / widths[wide], tokens)
+    return by_token

@@ -1,0 +1,121 @@
+"""Labelled texts, from columns or from a stream of batches, as aligned chunks."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from textbayes.arrays import Floats, Ids
+from textbayes.errors import DataError
+from textbayes.inputs.chunks import Chunk
+from textbayes.inputs.columns import Column, as_column
+from textbayes.inputs.labels import Classes, check_weights
+from textbayes.inputs.texts import text_chunks
+
+
+class Batch(Protocol):
+    """Columns of equal length, as `textbayes.read` yields them."""
+
+    @property
+    def texts(self) -> Any: ...
+    @property
+    def labels(self) -> Any: ...
+    @property
+    def weights(self) -> Any: ...
+
+
+class Columns(NamedTuple):
+    """The plainest `Batch`."""
+
+    texts: Any
+    labels: Any
+    weights: Any = None
+
+
+class Examples(NamedTuple):
+    texts: Chunk
+    labels: Ids
+    weights: Floats
+
+
+def as_batches(texts: Column, labels: Column | None, weights: Column | None) -> Iterable[Batch]:
+    """Without labels, `texts` is itself a stream of batches."""
+    if labels is not None:
+        return [Columns(texts, labels, weights)]
+    if weights is not None or isinstance(texts, str) or not isinstance(texts, Iterable):
+        raise _no_labels()
+    return texts
+
+
+def is_repeatable(batches: Iterable[Batch]) -> bool:
+    """Whether a second pass would see the same rows."""
+    if isinstance(batches, list):
+        columns = (getattr(batch, name, None) for batch in batches for name in Columns._fields)
+        return not any(isinstance(column, Iterator) for column in columns)
+    return not isinstance(batches, Iterator)
+
+
+def example_chunks(batches: Iterable[Batch], classes: Classes) -> Iterator[Examples]:
+    """Chunks of the batches' rows, with their labels numbered by `classes`."""
+    row = 0
+    for batch in batches:
+        if getattr(batch, "labels", None) is None:
+            raise _no_labels()
+        labels = _Cursor(batch.labels, "labels")
+        weights = None if batch.weights is None else _Cursor(batch.weights, "sample weights")
+        for chunk in text_chunks(batch.texts, row):
+            yield Examples(
+                chunk,
+                classes.encode(labels.take(chunk.rows), row),
+                check_weights(weights.take(chunk.rows), row) if weights else np.ones(chunk.rows),
+            )
+            row += chunk.rows
+        labels.finish()
+        if weights:
+            weights.finish()
+
+
+def numbered_batch(examples: Examples, classes: Classes) -> Batch:
+    """Turn a chunk back into a batch."""
+    labels = [classes.labels[number] for number in examples.labels.tolist()]
+    return Columns(examples.texts, labels, examples.weights)
+
+
+def held(batches: Iterable[Batch]) -> list[Batch]:
+    """Read a stream into memory, for more than one pass."""
+    classes = Classes()
+    return [numbered_batch(examples, classes) for examples in example_chunks(batches, classes)]
+
+
+def _no_labels() -> DataError:
+    return DataError("The labels are missing. Give texts and labels, or what `read` returns.")
+
+
+class _Cursor:
+    """Hands out a column's rows in step with the texts."""
+
+    def __init__(self, column: Column, name: str) -> None:
+        self._column = as_column(column, name)
+        self._name = name
+        self._taken = 0
+
+    def _next(self, rows: int) -> Any:
+        if isinstance(self._column, Iterator):
+            return list(islice(self._column, rows))
+        return self._column[self._taken : self._taken + rows]
+
+    def take(self, rows: int) -> Any:
+        part = self._next(rows)
+        self._taken += len(part)
+        if len(part) < rows:
+            raise DataError(
+                f"There are more texts than the {self._taken:,} {self._name}. Give one for each."
+            )
+        return part
+
+    def finish(self) -> None:
+        if len(self._next(1)):
+            raise DataError(
+                f"There are more {self._name} than the {self._taken:,} texts. Give one for each."
+            )

@@ -1,0 +1,215 @@
+"""From one text's bytes to the ids and values of its features. All other kernels start here."""
+
+import math
+from typing import NamedTuple
+
+from textbayes.arrays import Bytes, Floats, Ids, Ints
+from textbayes.kernels import needs
+from textbayes.kernels.fold import fold
+from textbayes.kernels.jit import helper, inline
+from textbayes.kernels.keys import FIRST, LAST, NGRAM, joined_key, spelled_key, with_kind
+from textbayes.kernels.markup import blank_markup
+from textbayes.kernels.rules import Rules, Stems, apply_rules, apply_stems
+from textbayes.kernels.scratch import Scratch
+from textbayes.kernels.split import split
+from textbayes.kernels.table import ABSENT, Table, expect, look_up
+
+# Weightings.
+COUNT = 0
+BINARY = 1
+TFIDF = 2
+DAMPED = 3  # presence, divided by the square root of the text's number of tokens
+
+
+class Recipe(NamedTuple):
+    characters: Ints
+    lower: bool
+    strip: int
+    keep_signs: bool
+    rules: Rules
+    stems: Stems
+    ngrams: int
+    edges: int  # how many words at each end of a text also count as FIRST or LAST
+    weighting: int
+    idf: Floats  # by feature, for TFIDF
+
+
+@inline
+def token_spellings(stem_of: Ids, of_stems: Bytes, of_words: Bytes) -> Bytes:
+    """The buffer that the tokens' long keys point into."""
+    if len(stem_of):
+        return of_stems
+    return of_words
+
+
+@inline
+def _tokenize(
+    recipe: Recipe, scratch: Scratch, data: Bytes, start: int, end: int
+) -> tuple[int, int]:
+    """Fill in the tokens and lexicon matches, and return their numbers; or a need, and 0."""
+    folded = scratch.folded
+    length = fold(
+        data, start, end, recipe.characters, recipe.lower, folded, scratch.marks, scratch.origins
+    )
+    if length < 0:
+        return length, 0
+    if recipe.strip:
+        blank_markup(folded, length, recipe.strip)
+    has_rules = len(recipe.rules.roles) > 0
+    count = split(folded, length, recipe.keep_signs or has_rules, scratch.starts, scratch.ends)
+    for token in range(count):
+        first = scratch.starts[token]
+        low, high = spelled_key(folded, first, scratch.ends[token] - first)
+        scratch.keys[token, 0], scratch.keys[token, 1] = low, high
+
+    matches = 0
+    if has_rules:
+        count, matches = apply_rules(recipe.rules, scratch, count, recipe.keep_signs)
+    if matches > len(scratch.matches):
+        return needs.SCRATCH, 0
+    if len(recipe.stems.stem_of) and apply_stems(recipe.stems, scratch, count):
+        return needs.STEMS, 0
+    return count, matches
+
+
+@inline
+def _add_ngrams(vocabulary: Table, scratch: Scratch, tokens: int, longest: int, grow: bool) -> int:
+    """Append the n-grams to the words in `scratch.found`. Return the new length or a need."""
+    found, heads, total = scratch.found, 0, tokens
+    for size in range(2, min(longest, tokens) + 1):
+        count = tokens - size + 1
+        # Most n-grams are not in the cache. Asking for all at once overlaps the waits.
+        for at in range(count):
+            low, high = joined_key(found[heads + at], found[at + size - 1], NGRAM + size)
+            expect(vocabulary, low, high)
+        for at in range(count):
+            low, high = joined_key(found[heads + at], found[at + size - 1], NGRAM + size)
+            feature = ABSENT if low < 0 else look_up(vocabulary, low, high, scratch.folded, grow)
+            if feature < ABSENT:
+                return feature
+            found[total + at] = feature
+        heads, total = total, total + count
+    return total
+
+
+@helper
+def extract(
+    recipe: Recipe,
+    vocabulary: Table,
+    scratch: Scratch,
+    data: Bytes,
+    start: int,
+    end: int,
+    grow: bool,
+) -> tuple[int, int, int]:
+    """Fill `scratch.found` with a text's features, ABSENT for those not in the vocabulary.
+
+    They come in this order: tokens, n-grams by size, first words, last words, lexicon matches.
+    Returns the numbers of features, tokens and matches; or a need, in the place of the first.
+    """
+    tokens, matches = _tokenize(recipe, scratch, data, start, end)
+    if tokens < 0:
+        return tokens, 0, 0
+    keys, found = scratch.keys, scratch.found
+    source = token_spellings(recipe.stems.stem_of, recipe.stems.stems.spellings, scratch.folded)
+    worst = 0
+    for token in range(tokens):
+        feature = look_up(vocabulary, keys[token, 0], keys[token, 1], source, grow)
+        found[token], worst = feature, min(worst, feature)
+    total = (
+        worst if worst < ABSENT else _add_ngrams(vocabulary, scratch, tokens, recipe.ngrams, grow)
+    )
+    if total < 0:
+        return total, 0, 0
+
+    edge = min(recipe.edges, tokens)
+    for index in range(2 * edge + matches):
+        if index < 2 * edge:
+            token = index if index < edge else tokens - 2 * edge + index
+            low, high = keys[token, 0], with_kind(keys[token, 1], FIRST if index < edge else LAST)
+        else:
+            entry, source = scratch.matches[index - 2 * edge, 0], recipe.rules.table.spellings
+            low, high = recipe.rules.table.keys[entry, 0], recipe.rules.table.keys[entry, 1]
+        found[total] = look_up(vocabulary, low, high, source, grow)
+        if found[total] < ABSENT:
+            return found[total], 0, 0
+        total += 1
+    return total, tokens, matches
+
+
+@inline
+def seen_mask(items: int) -> int:
+    """How much of `scratch.seen` to use for this many items."""
+    mask = 63
+    while mask < 2 * items:
+        mask += mask + 1
+    return 2 * mask + 1
+
+
+@inline
+def visit(scratch: Scratch, mask: int, tag: int, distinct: int) -> int:
+    """Tally a positive 31-bit tag, note its place if it is new, and return the distinct tags."""
+    seen = scratch.seen
+    at = tag * 0x9E3779B1 >> 24 & mask
+    while (seen[at] != 0) & (seen[at] >> 32 != tag):
+        at = (at + 1) & mask
+    scratch.cells[distinct] = at
+    distinct += int(seen[at] == 0)
+    seen[at] = (seen[at] | tag << 32) + 1
+    return distinct
+
+
+@inline
+def _merge_repeats(scratch: Scratch, total: int) -> int:
+    """List each known feature once, with its number of occurrences, in order of appearance."""
+    seen, places = scratch.seen, scratch.cells
+    mask, distinct = seen_mask(total), 0
+    for index in range(total):
+        distinct = visit(scratch, mask, scratch.found[index] + 2, distinct)
+    count = 0
+    for index in range(distinct):
+        held = seen[places[index]]
+        seen[places[index]] = 0
+        scratch.ids[count], scratch.values[count] = (held >> 32) - 2, held & 0xFFFFFFFF
+        count += scratch.ids[count] != ABSENT
+    return count
+
+
+@inline
+def _keep_known(scratch: Scratch, first: int, last: int, count: int) -> int:
+    for index in range(first, last):
+        feature = scratch.found[index]
+        scratch.ids[count], scratch.values[count] = feature, 1.0
+        count += feature != ABSENT
+    return count
+
+
+@inline
+def damping(tokens: int) -> float:
+    return 1.0 / math.sqrt(max(tokens, 1))
+
+
+@helper
+def assign_values(
+    weighting: int, idf: Floats, scratch: Scratch, total: int, tokens: int, matches: int
+) -> int:
+    """Fill `scratch.ids` and `scratch.values` from what `extract` found. Return how many."""
+    if weighting == COUNT:
+        return _keep_known(scratch, 0, total, 0)
+    # For DAMPED, every lexicon match counts: it is their balance that tells.
+    merged = total - matches if weighting == DAMPED else total
+    count = _keep_known(scratch, merged, total, _merge_repeats(scratch, merged))
+    values = scratch.values
+    if weighting == TFIDF:
+        squares = 0.0
+        for index in range(count):
+            values[index] *= idf[scratch.ids[index]]
+            squares += values[index] * values[index]
+        scale = 1.0 / math.sqrt(squares) if squares else 0.0
+        for index in range(count):
+            values[index] *= scale
+    else:
+        value = damping(tokens) if weighting == DAMPED else 1.0
+        for index in range(count):
+            values[index] = value
+    return count

@@ -1,0 +1,80 @@
+"""All policy on how kernels are compiled and cached."""
+
+import logging
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Without the runtime (_nrt) Numba counts no references to arrays, which costs atomic operations
+# inside the hot loops. The price is that kernels cannot allocate.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+# Lets sums be reordered, and so vectorised. A given machine still always gives the same result.
+_REORDER = {"reassoc", "contract", "arcp", "nsz", "nnan", "ninf"}
+
+# Numba checks only a kernel's own file, so a cached kernel would go stale when a function that it
+# calls changes. A digest of the whole folder in the cache file's name prevents that.
+_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
+_DIGEST = f"{zlib.crc32(b''.join(path.read_bytes() for path in _SOURCES)):08x}"
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile a function that Python calls, on first use, and keep it on disk."""
+    function.__qualname__ += f"_{_DIGEST}"
+    try:
+        return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # no cache folder is writable
+        return cast(_Function, numba.njit(**_OPTIONS)(function))
+
+
+def _internal(function: _Function, **options: object) -> _Function:
+    return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function))
+
+
+def helper(function: _Function) -> _Function:
+    """Compile a function that only kernels call."""
+    return _internal(function)
+
+
+def inline(function: _Function) -> _Function:
+    """Compile a helper into each of its callers."""
+    return _internal(function, forceinline=True)
+
+
+def vectorised(function: _Function) -> _Function:
+    """Compile a helper whose floating-point sums may run in any order."""
+    return _internal(function, fastmath=_REORDER)
+
+
+def entry_point(function: _Function, *arguments: object) -> _Function:
+    """A kernel's machine code for arguments of exactly these types.
+
+    Calling it skips Numba's type dispatch, which costs more than scoring a short text.
+    """
+    signature = tuple(numba.typeof(argument) for argument in arguments)
+    return cast(_Function, cast(Any, function).compile(signature))
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the pause, once, when a kernel is not in the cache."""
+
+    given = False
+
+    def on_start(self, compilation: Any) -> None:
+        module = getattr(compilation.data["dispatcher"].py_func, "__module__", None) or ""
+        if not self.given and module.startswith(__package__):
+            self.given = True
+            logging.getLogger("textbayes").warning(
+                "textbayes is compiling its kernels for this machine. Later runs skip this."
+            )
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

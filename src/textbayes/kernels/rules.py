@@ -1,0 +1,129 @@
+"""Apply stop words, negation, stemming and lexicons to a text's tokens."""
+
+from typing import NamedTuple
+
+from textbayes.arrays import Bytes, Ids
+from textbayes.kernels import needs
+from textbayes.kernels.jit import inline
+from textbayes.kernels.keys import (
+    NEGATED,
+    NGRAM,
+    PREFIX,
+    joined_key,
+    spelled_key,
+    with_kind,
+)
+from textbayes.kernels.scratch import Scratch
+from textbayes.kernels.split import is_sign
+from textbayes.kernels.table import ABSENT, Table, look_up
+
+# An entry's roles.
+NEGATOR = 1
+STOP = 2
+STOP_UNLESS_NEGATED = 4
+IN_LEXICON = 8
+OPENS_PHRASE = 16
+
+
+class Rules(NamedTuple):
+    table: Table  # a phrase is an n-gram of its tokens' entries
+    roles: Bytes
+    category_offsets: Ids  # by entry, into `categories`
+    categories: Ids  # each row has two entries: the category, and what negation makes of it
+    prefix_lengths: int  # bit n is set if some wildcard has n bytes
+
+
+class Stems(NamedTuple):
+    words: Table
+    stems: Table
+    stem_of: Ids  # by word; empty when stemming is off
+
+
+@inline
+def _longest_phrase(
+    rules: Rules, entries: Ids, first: int, count: int, role: int
+) -> tuple[int, int]:
+    """The longest entry with this role that starts at token `first`, and the token after it."""
+    best, best_end = ABSENT, first
+    entry, end = entries[first], first + 1
+    while entry >= 0:
+        if rules.roles[entry] & role:
+            best, best_end = entry, end
+        if end == count or entries[end] < 0 or not rules.roles[entry] & OPENS_PHRASE:
+            break
+        low, high = joined_key(entry, entries[end], NGRAM + end - first + 1)
+        entry, end = look_up(rules.table, low, high, rules.table.spellings, False), end + 1
+    return best, best_end
+
+
+@inline
+def _longest_wildcard(rules: Rules, folded: Bytes, start: int, end: int) -> int:
+    for length in range(min(end - start, 62), 0, -1):
+        if rules.prefix_lengths >> length & 1:
+            low, high = spelled_key(folded, start, length)
+            entry = look_up(rules.table, low, with_kind(high, PREFIX), folded, False)
+            if entry >= 0:
+                return entry
+    return ABSENT
+
+
+@inline
+def _match_lexicon(
+    rules: Rules, scratch: Scratch, token: int, count: int, negated: bool, matches: int
+) -> tuple[int, int]:
+    """Note the categories of what starts at `token`. Return the matches and the next token."""
+    entry, end = _longest_phrase(rules, scratch.entries, token, count, IN_LEXICON)
+    if entry < 0:
+        end = token + 1
+        entry = _longest_wildcard(rules, scratch.folded, scratch.starts[token], scratch.ends[token])
+    if entry >= 0:
+        for row in range(rules.category_offsets[entry], rules.category_offsets[entry + 1]):
+            if matches < len(scratch.matches):
+                scratch.matches[matches, 0] = rules.categories[row, int(negated)]
+                scratch.matches[matches, 1] = scratch.starts[token]
+                scratch.matches[matches, 2] = scratch.ends[end - 1]
+            matches += 1
+    return matches, end
+
+
+@inline
+def apply_rules(rules: Rules, scratch: Scratch, count: int, keep_signs: bool) -> tuple[int, int]:
+    """Drop and mark tokens in place. Return how many are left, and how many lexicon matches."""
+    keys, entries = scratch.keys, scratch.entries
+    for token in range(count):
+        entries[token] = look_up(rules.table, keys[token, 0], keys[token, 1], scratch.folded, False)
+
+    kept = matches = negator_end = stop_end = match_end = 0
+    in_scope = False
+    for token in range(count):
+        sign = is_sign(scratch.folded, scratch.starts[token])
+        negated = in_scope & (not sign) & (token >= negator_end)
+        in_scope &= (not sign) | (token < negator_end)
+        if entries[token] >= 0:
+            _, end = _longest_phrase(rules, entries, token, count, NEGATOR)
+            if end > token:
+                in_scope, negated, negator_end = True, False, end
+            role = STOP if negated else STOP | STOP_UNLESS_NEGATED
+            stop_end = max(stop_end, _longest_phrase(rules, entries, token, count, role)[1])
+        if len(rules.categories) and token >= match_end:
+            matches, match_end = _match_lexicon(rules, scratch, token, count, negated, matches)
+
+        scratch.starts[kept], scratch.ends[kept] = scratch.starts[token], scratch.ends[token]
+        keys[kept, 0], keys[kept, 1] = keys[token, 0], with_kind(keys[token, 1], NEGATED * negated)
+        kept += (keep_signs | (not sign)) & ((token >= stop_end) | (token < negator_end))
+    return kept, matches
+
+
+@inline
+def apply_stems(stems: Stems, scratch: Scratch, count: int) -> int:
+    """Replace each token's key by its stem's. Return a need, or needs.NOTHING."""
+    keys = scratch.keys
+    for token in range(count):
+        plain = with_kind(keys[token, 1], 0)
+        word = look_up(stems.words, keys[token, 0], plain, scratch.folded, False)
+        if word < 0:
+            return needs.STEMS
+        stem = stems.stem_of[word]
+        keys[token, 0] = stems.stems.keys[stem, 0]
+        keys[token, 1] = stems.stems.keys[stem, 1] | keys[token, 1] ^ plain
+    return needs.NOTHING

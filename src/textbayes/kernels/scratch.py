@@ -1,0 +1,25 @@
+"""One thread's working memory for one text at a time. It is small enough to stay in the cache."""
+
+from typing import NamedTuple
+
+from textbayes.arrays import Bytes, Floats, Ids, Ints
+
+
+class Scratch(NamedTuple):
+    folded: Bytes
+    marks: Ints
+    word: Bytes
+    origins: Ids  # empty unless positions in the original text are wanted
+    # By token:
+    starts: Ids
+    ends: Ids
+    keys: Ints
+    entries: Ids  # in the rules' table
+    # By lexicon match: the category's entry in the rules' table, and the match's start and end.
+    matches: Ids
+    # By feature:
+    found: Ids  # every occurrence, in the order that `extract` documents
+    ids: Ids  # those that count
+    values: Floats
+    cells: Ids
+    seen: Ints  # a small hash set, all zero between uses

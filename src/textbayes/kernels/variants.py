@@ -1,0 +1,60 @@
+"""The part of each classic variant's weights that depends on a feature's own counts."""
+
+import math
+
+from textbayes.arrays import Bytes, Floats, Ids, Ints
+from textbayes.kernels.jit import inline, kernel
+from textbayes.kernels.rows import Rows
+
+MULTINOMIAL = 0
+COMPLEMENT = 1
+BERNOULLI = 2
+
+ABSENCE_UNIT = 1 << 36  # absence terms are summed as integers, so their order cannot matter
+
+
+@inline
+def _log_ratio(above: float, below: float) -> float:
+    ratio = above / below
+    return math.log(ratio) if 0 < ratio < math.inf else math.log(above) - math.log(below)
+
+
+@kernel
+def weigh_rows(
+    rows: Rows,
+    features: Ids,
+    variant: int,
+    alpha: float,
+    scales: Floats,
+    documents: Ints,
+    values: Floats,
+    shared: Floats,
+    families: Bytes,
+    absence: Ints,
+) -> None:
+    """Write these features' weights. `scales` turns each class's counts into real numbers."""
+    last_count = last_value = 0.0  # most counts are 1, so this spares most logarithms
+    for feature in features:
+        start, end = rows.spans[feature, 0], rows.spans[feature, 0] + rows.spans[feature, 1]
+        total = 0.0
+        for cell in range(start, end):
+            total += rows.counts[cell] * scales[max(rows.owners[cell] - 1, 0)]
+        families[feature] = total > 0
+        if variant == COMPLEMENT:
+            shared[feature] = -math.log(total + alpha)
+        for cell in range(start, end):
+            label = max(rows.owners[cell] - 1, 0)
+            count = rows.counts[cell] * scales[label]
+            if variant == MULTINOMIAL:
+                if (count != last_count) & (count > 0):
+                    last_count, last_value = count, _log_ratio(count + alpha, alpha)
+                values[cell] = last_value * (count > 0)
+            elif count == 0:
+                values[cell] = 0.0
+            elif variant == COMPLEMENT:
+                values[cell] = _log_ratio(total + alpha, total - count + alpha)
+            else:
+                without = (documents[label] - rows.counts[cell]) * scales[label]
+                absent = _log_ratio(without + alpha, without + count + alpha)
+                values[cell] = _log_ratio(count + alpha, alpha) - absent
+                absence[label] += round(absent * ABSENCE_UNIT)

@@ -1,0 +1,121 @@
+"""The one form of weights that every model is scored with.
+
+The weight of feature f for class c is `values[the cell of f and c] + norms[families[f], c]`, plus
+`shared[f]` where there is such a term. A missing cell is 0, so weights are as sparse as counts.
+"""
+
+from typing import NamedTuple
+
+from textbayes.arrays import Bytes, Floats, Ids
+from textbayes.kernels.intrinsics import prefetch
+from textbayes.kernels.jit import helper, inline, kernel
+from textbayes.kernels.rows import NARROWEST, Owners, probe
+from textbayes.kernels.table import ABSENT, Table
+
+
+class Weights(NamedTuple):
+    spans: Ids  # as in Rows
+    owners: Owners
+    values: Floats
+    families: Bytes  # 0 for a feature without counts, which is ignored
+    shared: Floats  # may be empty
+    norms: Floats
+    bias: Floats  # the score of an empty text
+    prior: Floats  # the part of that which is the log prior
+    order: Ids  # the numbers of the classes that have texts, by sorted label
+    fragments: Table  # empty, or what unknown words are scored by
+    first_fragment: int  # the feature that fragment 0 is
+
+
+@inline
+def _add_pair(weights: Weights, ids: Ids, values: Floats, count: int, scores: Floats) -> None:
+    """With two classes, rows need no spans and the sums stay in registers."""
+    first = second = 0.0
+    for index in range(count):
+        feature, value = ids[index], values[index]
+        family, cell = weights.families[feature], NARROWEST * feature
+        first += value * (weights.values[cell] + weights.norms[family, 0])
+        second += value * (weights.values[cell + 1] + weights.norms[family, 1])
+    scores[1] += first
+    scores[2] += second
+
+
+@inline
+def _add_dense(row: Floats, value: float, scores: Floats) -> None:
+    for label in range(len(scores)):
+        scores[label] += value * row[label]
+
+
+@helper
+def add_scores(weights: Weights, ids: Ids, values: Floats, count: int, scores: Floats) -> None:
+    """Add features' weights to `scores`, in which class c is item c + 1 and item 0 is waste."""
+    classes = len(weights.bias)
+    by_class = scores[1 : classes + 1]
+    if len(weights.shared):
+        shared = 0.0
+        for index in range(count):
+            shared += values[index] * weights.shared[ids[index]]
+        for label in range(classes):
+            by_class[label] += shared
+    if classes == NARROWEST:
+        _add_pair(weights, ids, values, count, scores)
+        return
+
+    for index in range(count):
+        prefetch(weights.values, weights.spans[ids[index], 0])
+        prefetch(weights.owners, weights.spans[ids[index], 0])
+    family, length = 0, 0.0  # features come in runs of one family, and a run needs its norm once
+    for index in range(count):
+        feature, value = ids[index], values[index]
+        if weights.families[feature] != family:
+            if weights.families[feature] == 0:
+                continue
+            _add_dense(weights.norms[family], length, by_class)
+            family, length = weights.families[feature], 0.0
+        length += value
+        start, width = weights.spans[feature, 0], weights.spans[feature, 1]
+        if width >= classes:
+            _add_dense(weights.values[start:], value, by_class)
+        else:
+            for cell in range(start, start + width):
+                scores[weights.owners[cell]] += value * weights.values[cell]
+    _add_dense(weights.norms[family], length, by_class)
+
+
+@inline
+def weight_of(weights: Weights, feature: int, label: int) -> float:
+    start, width = weights.spans[feature, 0], weights.spans[feature, 1]
+    if width >= len(weights.bias):
+        cell = start + label
+    else:
+        cell, _ = probe(weights.owners, start, width, label)
+    weight: float = weights.norms[weights.families[feature], label]
+    if len(weights.shared):
+        weight += weights.shared[feature]
+    return weight if cell == ABSENT else weight + float(weights.values[cell])
+
+
+@kernel
+def read_weights(weights: Weights, features: Ids, labels: Ids, out: Floats) -> None:
+    for entry in range(len(features)):
+        out[entry] = weight_of(weights, features[entry], labels[entry])
+
+
+@kernel
+def contrast(weights: Weights, features: Ids, labels: Ids, norms: Floats, out: Floats) -> None:
+    """Each feature's weight for a class, less its mean weight for the other classes.
+
+    `norms` is each family's sum of norms over the classes.
+    """
+    total, classes = 0.0, len(weights.order)
+    for entry in range(len(features)):
+        feature = features[entry]
+        if entry == 0 or feature != features[entry - 1]:
+            start, width = weights.spans[feature, 0], weights.spans[feature, 1]
+            total = norms[weights.families[feature]]
+            for cell in range(start, start + width):
+                total += weights.values[cell]
+            if len(weights.shared):
+                total += classes * weights.shared[feature]
+        weight = weight_of(weights, feature, labels[entry])
+        out[entry] = weight - (total - weight) / (classes - 1)

@@ -1,0 +1,1 @@
+"""Counts, the weights derived from them, and what is done with both."""

@@ -1,0 +1,43 @@
+"""What a model says about a batch of texts."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from textbayes.arrays import Array, Bools, Floats, Ids
+from textbayes.errors import SettingsError
+
+
+class Answers(NamedTuple):
+    """One row for each text, all from one state of the model."""
+
+    classes: Array
+    """The labels, sorted."""
+    best: Ids
+    """The position in `classes` of the likeliest class."""
+    confidence: Floats
+    """The probability of that class."""
+    known: Bools
+    """Whether the model knew any word of the text."""
+    matrix: Floats
+    """One column for each class, if scores were asked for."""
+
+    def sure(self, min_confidence: float) -> Bools:
+        """The rows that have a known word and at least this confidence."""
+        if not 0 <= min_confidence <= 1:
+            raise SettingsError(f"min_confidence is {min_confidence}. Give a number from 0 to 1.")
+        return self.known & (self.confidence >= min_confidence)
+
+    def labels(self, min_confidence: float | None = None) -> Array:
+        """The likeliest labels; with `min_confidence`, None for the rows that are not `sure`."""
+        labels: Array = self.classes.take(self.best)
+        if min_confidence is not None:
+            labels = labels.astype(object)
+            labels[~self.sure(min_confidence)] = None
+        return labels
+
+    def ranking(self, k: int) -> Array:
+        """For each row, the positions of the `k` highest columns of `matrix`, highest first."""
+        if k < 1:
+            raise SettingsError(f"k is {k}. Ask for at least 1 class.")
+        return np.argsort(-self.matrix, axis=1, kind="stable")[:, :k]

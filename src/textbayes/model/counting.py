@@ -1,0 +1,117 @@
+"""One pass over labelled texts, on several threads."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from textbayes.inputs.examples import Batch, Examples, example_chunks
+from textbayes.inputs.labels import Classes
+from textbayes.kernels import needs
+from textbayes.kernels.count import ONE, Lesson, count_texts
+from textbayes.model import snapshot
+from textbayes.model.counts import DOCUMENTS, TOTAL, WEIGHT, Counts, check_total
+from textbayes.model.sample import Sample
+from textbayes.text.analyzer import Analyzer
+from textbayes.text.extractor import NO_IDF
+from textbayes.threads import share_out
+
+
+class Tally:
+    """What a pass yields. The tallies of a corpus's parts add up to that of the whole."""
+
+    def __init__(self, counts: Counts, sample: Sample) -> None:
+        self.counts = counts
+        self.sample = sample
+
+    def __reduce__(self) -> tuple[object, ...]:
+        classes = self.counts.sorted_classes()
+        ranks = np.zeros(len(self.counts.classes), np.int32)
+        ranks[classes] = np.arange(len(classes))
+        sample = Sample()
+        sample.add(self.sample, ranks)
+        return _unpickle_tally, (snapshot.take(self.counts), sample)
+
+    def add(self, other: "Tally") -> None:
+        self.counts.add(other.counts)
+        numbers = [self.counts.classes.number(label) for label in other.counts.classes.labels]
+        self.sample.add(other.sample, np.array(numbers, np.int32))
+
+
+def _unpickle_tally(counts: snapshot.Snapshot, sample: Sample) -> Tally:
+    return Tally(snapshot.restore(counts), sample)
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a pass counts. It pickles, so a pass can run anywhere."""
+
+    analyzer: Analyzer
+    sampled: bool = False
+    unweighted: bool = False  # take every sample weight above 0 as 1
+    fixed: Tally | None = None  # count only these features, with their idf
+
+    def run(self, batches: Iterable[Batch], threads: int) -> Tally:
+        classes = Classes()
+        counters = share_out(
+            example_chunks(batches, classes),
+            lambda: _Counter(self, classes),
+            _Counter.count,
+            threads,
+        )
+        tally, *others = sorted((each.tally for each in counters), key=lambda t: -t.counts.features)
+        for other in others:
+            tally.add(other)
+        return tally
+
+
+# Runs a job over the whole corpus, on one machine or on many.
+Runner = Callable[[Job], Tally]
+
+
+class _Counter:
+    """One thread's share of a job."""
+
+    def __init__(self, job: Job, classes: Classes) -> None:
+        self._job = job
+        fixed = job.fixed.counts if job.fixed else None
+        self._extractor = job.analyzer.extractor(fixed.idf if fixed else NO_IDF)
+        self.tally = Tally(Counts(classes, fixed.vocabulary if fixed else None), Sample())
+        self._heaviest = 0.0
+
+    def count(self, examples: Examples) -> None:
+        job, extractor, counts = self._job, self._extractor, self.tally.counts
+        chunk, labels, weights = examples
+        if job.unweighted:
+            weights = np.sign(weights)
+        check_total(weights.sum() * ONE)
+        lesson = Lesson(
+            labels=labels,
+            weights=np.ceil(weights * ONE - 0.5).clip(weights > 0).astype(np.int64),
+            totals=np.zeros(chunk.rows, np.int64),
+            tokens=np.zeros(chunk.rows, np.int64),
+            digests=np.zeros(chunk.rows if job.sampled else 0, np.int64),
+        )
+
+        def step(first: int) -> tuple[int, int]:
+            text = chunk.data, chunk.offsets, first, extractor.recipe, extractor.scratch
+            table = counts.vocabulary.table, job.fixed is None, counts.rows, len(counts.classes)
+            return count_texts(*text, *table, lesson)
+
+        extractor.run(chunk, step, self._supply)
+        self._heaviest += np.maximum(lesson.totals, lesson.weights).sum(dtype=np.float64)
+        check_total(self._heaviest)
+        sizes = counts.sizes
+        np.add.at(sizes[:, DOCUMENTS], labels, np.sign(lesson.weights))
+        np.add.at(sizes[:, WEIGHT], labels, lesson.weights)
+        np.add.at(sizes[:, TOTAL], labels, lesson.totals)
+        if job.sampled:
+            self.tally.sample.offer(chunk, lesson)
+
+    def _supply(self, need: int) -> None:
+        if need == needs.VOCABULARY:
+            self.tally.counts.vocabulary.grow()
+        elif need == needs.CELLS:
+            self.tally.counts.grow()
+        else:
+            check_total(np.inf)

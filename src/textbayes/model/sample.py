@@ -1,0 +1,81 @@
+"""A bounded sample of a stream's texts, for tuning.
+
+It holds the texts with the smallest hashes. So it does not depend on their order, all copies of a
+text are in it together, and the samples of a stream's parts add up to the sample of the whole.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from textbayes.arrays import Ids, Ints
+from textbayes.inputs.chunks import Chunk, pack_bytes
+from textbayes.kernels.count import Lesson
+
+MOST_TEXTS = 8000
+MOST_TOKENS = 1_500_000
+
+# The columns of a record, which stands for all copies of a text that have one label.
+_DIGEST, _LABEL, _TOKENS, _WEIGHT, _ROWS = range(5)
+
+
+class Copies(NamedTuple):
+    """How often each distinct text was learnt, by label."""
+
+    offsets: Ints  # by text, into the other fields
+    labels: Ids
+    weights: Ints  # the sum of the copies' sample weights, in units of ONE
+    rows: Ints
+
+
+class Sample:
+    def __init__(self) -> None:
+        self._records = [np.zeros((0, 5), np.int64)]
+        self._pending = 0
+        self._texts: dict[int, bytes] = {}
+        self._highest = np.iinfo(np.int64).max
+
+    def offer(self, chunk: Chunk, lesson: Lesson) -> None:
+        rows = np.flatnonzero((lesson.digests <= self._highest) & (lesson.weights > 0))
+        columns = lesson.digests, lesson.labels, lesson.tokens, lesson.weights
+        self._records.append(np.stack([*(column[rows] for column in columns), rows * 0 + 1], 1))
+        texts = map(bytes, chunk.views(rows))
+        self._texts.update(zip(lesson.digests[rows].tolist(), texts, strict=True))
+        self._pending += len(rows) * MOST_TOKENS // MOST_TEXTS + int(lesson.tokens[rows].sum())
+        if self._pending > 3 * MOST_TOKENS:
+            self._settle()
+
+    def add(self, other: "Sample", numbers: Ids) -> None:
+        """Join the sample of other texts, whose classes have these numbers here."""
+        self._records.append(np.concatenate(other._records))
+        self._records[-1][:, _LABEL] = numbers[self._records[-1][:, _LABEL]]
+        self._texts |= other._texts
+        self._settle()
+
+    def contents(self) -> tuple[Chunk, Copies]:
+        self._settle()
+        records = self._records[0]
+        digests, firsts = np.unique(records[:, _DIGEST], return_index=True)
+        labels, weights, rows = records[:, [_LABEL, _WEIGHT, _ROWS]].T.copy()
+        copies = Copies(np.append(firsts, len(records)), labels.astype(np.int32), weights, rows)
+        return pack_bytes([self._texts[digest] for digest in digests.tolist()]), copies
+
+    def _settle(self) -> None:
+        """Sum the records of copies, and drop the texts beyond the bounds."""
+        records = np.concatenate(self._records)
+        if len(records) == 0:
+            return
+        records = records[np.lexsort((records[:, _LABEL], records[:, _DIGEST]))]
+        firsts = np.flatnonzero(
+            np.r_[True, (records[1:, :_TOKENS] != records[:-1, :_TOKENS]).any(1)]
+        )
+        sums = np.add.reduceat(records[:, _WEIGHT:], firsts)
+        records = np.hstack([records[firsts, :_WEIGHT], sums])
+
+        digests, firsts = np.unique(records[:, _DIGEST], return_index=True)
+        within = np.searchsorted(records[firsts, _TOKENS].cumsum(), MOST_TOKENS) + 1
+        kept = digests[: min(MOST_TEXTS, int(within))].tolist()
+        if len(kept) < len(digests):
+            self._highest = kept[-1]
+            self._texts = {digest: self._texts[digest] for digest in kept}
+        self._records, self._pending = [records[records[:, _DIGEST] <= kept[-1]]], 0

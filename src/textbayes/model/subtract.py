@@ -1,0 +1,63 @@
+"""Take counts away, but only those that can have been added."""
+
+import numpy as np
+
+from textbayes.arrays import Ids
+from textbayes.errors import ChangeError
+from textbayes.kernels import keys
+from textbayes.kernels.rows import Entries, read_counts
+from textbayes.model.counts import DOCUMENTS, TOTAL, WEIGHT, Counts
+
+
+def subtract(counts: Counts, other: Counts, once_per_text: bool) -> Ids:
+    """Subtract `other` and return the features touched, or change nothing and raise."""
+    classes = np.array([_class_number(counts, label) for label in other.classes.labels], np.int32)
+    ids = counts.vocabulary.match(other.vocabulary, insert=False)
+    features, labels, amounts = other.entries()
+    entries = Entries(ids[features], classes[labels], amounts)
+
+    held = np.zeros(len(amounts), np.int64)
+    if counts.features:
+        read_counts(counts.rows, entries.features.clip(0), entries.labels, held)
+    for entry in np.flatnonzero((entries.features < 0) | (held < amounts))[:1]:
+        name, label = other.vocabulary.names(features[[entry]])[0], labels[entry]
+        raise _refusal(other.classes.labels[label], f"it has not seen {name!r} that often")
+
+    counts.apply(entries._replace(amounts=-amounts), classes, -other.sizes)
+    try:
+        _check_remainder(counts, classes, once_per_text)
+    except BaseException:
+        counts.apply(entries, classes, other.sizes)
+        raise
+    return ids
+
+
+def _class_number(counts: Counts, label: object) -> int:
+    number = counts.classes.find(label)
+    if number is None or not counts.sizes[number, DOCUMENTS]:
+        raise _refusal(label, "it has no such class")
+    return number
+
+
+def _check_remainder(counts: Counts, classes: Ids, once_per_text: bool) -> None:
+    """Refuse counts that no set of texts would give."""
+    totals, largest = counts.summary()
+    for number in classes:
+        documents, weight, total = counts.sizes[number, [DOCUMENTS, WEIGHT, TOTAL]]
+        label = counts.classes.labels[number]
+        if documents < 0 or weight < 0 or (documents == 0) != (weight == 0):
+            raise _refusal(label, "it has not seen that many texts, or not with these weights")
+        if (documents == 0 and total > 0) or (once_per_text and largest[number] > weight):
+            raise _refusal(label, "the words left over would not fit the texts left over")
+
+    gone = totals == 0
+    ngrams = ~gone & (counts.vocabulary.kinds[: len(gone)] >= keys.NGRAM)
+    if gone.any() and gone[counts.vocabulary.parts[: len(gone)][ngrams]].any():
+        raise _refusal(counts.classes.labels[classes[0]], "phrases would outlive their words")
+
+
+def _refusal(label: object, reason: str) -> ChangeError:
+    return ChangeError(
+        f"The model cannot have learnt these texts as {label!r}: {reason}. Nothing was changed. "
+        "Forget texts exactly as they were learnt, with the same labels and weights."
+    )

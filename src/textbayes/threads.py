@@ -1,0 +1,134 @@
+"""Share a stream of work among threads, and a model among its users."""
+
+import os
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from queue import Empty, SimpleQueue
+from typing import TypeVar
+
+from textbayes.errors import SettingsError
+
+_Item = TypeVar("_Item")
+_State = TypeVar("_State")
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """None and -1 mean all cores, -2 all but one, and so on."""
+    if n_jobs is not None and (not hasattr(n_jobs, "__index__") or n_jobs == 0):
+        raise SettingsError(f"n_jobs is {n_jobs!r}. Give a number of threads, or -1 for all cores.")
+    affinity = getattr(os, "sched_getaffinity", None)
+    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
+    if n_jobs is None:
+        return cores
+    return int(n_jobs) if n_jobs > 0 else max(1, cores + 1 + n_jobs)
+
+
+def share_out(
+    items: Iterable[_Item],
+    start: Callable[[], _State],
+    work: Callable[[_State, _Item], object],
+    threads: int,
+) -> list[_State]:
+    """Do `work` on every item, each thread with a state of its own, and return the states.
+
+    Only the calling thread reads `items`, which may be tied to it, as a database cursor is. It
+    works on an item itself when the others have enough waiting. Threads last for one call, since
+    a pool that outlives a fork hangs.
+    """
+    waiting: SimpleQueue[tuple[_Item] | None] = SimpleQueue()
+    states = [start()]
+    errors: list[BaseException] = []
+    helpers: list[threading.Thread] = []
+
+    def help_out(state: _State) -> None:
+        try:
+            while (job := waiting.get()) is not None and not errors:
+                work(state, job[0])
+        except BaseException as error:
+            errors.append(error)
+
+    try:
+        for index, item in enumerate(items):
+            if errors:
+                break
+            if index > 0 and len(states) < threads:
+                states.append(start())
+                helpers.append(threading.Thread(target=help_out, args=states[-1:], daemon=True))
+                helpers[-1].start()
+            if waiting.qsize() < 2 * len(helpers):
+                waiting.put((item,))
+            else:
+                work(states[0], item)
+        for job in _drain(waiting):
+            work(states[0], job)
+    except BaseException as error:
+        errors.append(error)
+    for _ in helpers:
+        waiting.put(None)
+    for helper in helpers:
+        helper.join()
+    if errors:
+        raise errors[0]
+    return states
+
+
+def _drain(waiting: SimpleQueue[tuple[_Item] | None]) -> Iterator[_Item]:
+    try:
+        while job := waiting.get_nowait():
+            yield job[0]
+    except Empty:
+        return
+
+
+def side_by_side(tasks: Iterable[Callable[[], object]], threads: int) -> None:
+    """Run independent tasks. The first goes to another thread, if one is allowed."""
+    nothing_first = [lambda: None, *tasks]
+    share_out(nothing_first, lambda: None, lambda _, task: task(), threads)
+
+
+class Guard:
+    """Lets many threads read something, or one change it.
+
+    A brief reader may simply hold `gate`, which is cheaper than `reading`.
+    """
+
+    def __init__(self) -> None:
+        self._reset()
+        _GUARDS.add(self)
+
+    def _reset(self) -> None:
+        self.gate = threading.RLock()
+        self._readers = 0
+        self._idle = threading.Condition()
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        with self.gate, self._idle:
+            self._readers += 1
+        try:
+            yield
+        finally:
+            with self._idle:
+                self._readers -= 1
+                self._idle.notify_all()
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        with self.gate:
+            with self._idle:
+                self._idle.wait_for(lambda: self._readers == 0)
+            yield
+
+
+_GUARDS: weakref.WeakSet[Guard] = weakref.WeakSet()
+
+
+def _forget_other_threads() -> None:
+    for guard in _GUARDS:
+        guard._reset()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_other_threads)
