@@ -1,0 +1,1 @@
+"""Measure textbayes beside its peers. Run `python -m benchmarks --help` in the checkout."""

@@ -1,0 +1,48 @@
+"""The public corpora and lexicons, as every side receives them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Split(NamedTuple):
+    texts: list[str]
+    labels: list[str]
+
+    @property
+    def megabytes(self) -> float:
+        return sum(len(text.encode()) for text in self.texts) / 1e6
+
+    def take(self, rows) -> "Split":
+        return Split([self.texts[row] for row in rows], [self.labels[row] for row in rows])
+
+    def table(self):
+        import pyarrow as pa
+
+        return pa.table({"text": self.texts, "label": self.labels})
+
+
+class Corpus(NamedTuple):
+    train: Split
+    test: Split
+
+
+@dataclass(frozen=True)
+class Data:
+    folder: Path
+    names: list[str]  # for the sections that go through every corpus
+    scratch: Path  # emptied after each section
+    most_rows: int | None = None
+
+    def corpus(self, name: str) -> Corpus:
+        return Corpus(self.split(name, "train"), self.split(name, "test"))
+
+    def split(self, name: str, part: str) -> Split:
+        from pyarrow.parquet import ParquetFile
+
+        table = ParquetFile(self.folder / "corpora" / name / f"{part}.parquet").read()
+        table = table.slice(0, self.most_rows)
+        return Split(table["text"].to_pylist(), table["label"].to_pylist())
+
+    def hu_liu(self) -> list[Path]:
+        return sorted((self.folder / "lexicons" / "hu_liu").glob("*-words.txt"))

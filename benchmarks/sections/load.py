@@ -1,0 +1,34 @@
+"""Opening the imdb 2-gram model, against unpickling scikit-learn's. Files are in the page cache."""
+
+import pickle
+from collections.abc import Callable, Iterator
+
+import textbayes
+from benchmarks.data import Data
+from benchmarks.measure import timed
+from benchmarks.results import Goal, Row, race
+from benchmarks.sides import Ours, ScikitLearn
+
+
+def run(data: Data) -> Iterator[Row]:
+    train = data.split("imdb", "train")
+    our_file, peer_file = data.scratch / "ours.model", data.scratch / "peer.pickle"
+    for side, path in (Ours(ngrams=2), our_file), (ScikitLearn(ngram_range=(1, 2)), peer_file):
+        side.save(side.fit(train), path)
+
+    ours = _times(lambda: textbayes.load(our_file), train.texts[0])
+    peer = _times(lambda: pickle.loads(peer_file.read_bytes()), train.texts[0])
+    yield race("Load", "load", ours[0], peer[0], Goal(10, 100))
+    yield race("Load", "load and a first prediction", ours[1], peer[1])
+    sizes = {"textbayes": our_file.stat().st_size / 1e6, "Peer": peer_file.stat().st_size / 1e6}
+    yield Row("File size (MB)", {"Model": "imdb, 2-grams", **sizes})
+
+
+def _times(load: Callable, text: str) -> tuple[float, float]:
+    def load_and_predict() -> object:
+        model = load()
+        model.predict([text])
+        return model  # so that freeing it is not timed
+
+    load_and_predict()
+    return timed(load).seconds, timed(load_and_predict).seconds

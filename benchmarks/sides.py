@@ -1,0 +1,162 @@
+"""textbayes and its peers behind one interface. Only `fit` and `predict` are timed."""
+
+import pickle
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from benchmarks.data import Corpus, Split
+from benchmarks.measure import Timed, timed
+
+WORDS_AND_MARKS = r"\w+|[^\w\s]"
+
+
+class Side:
+    """A way to make, use and save a model. The defaults suit a scikit-learn estimator."""
+
+    def estimator(self) -> Any:
+        raise NotImplementedError
+
+    def training_input(self, train: Split) -> Any:
+        return train
+
+    def prepare(self, texts: list[str]) -> Any:
+        return texts
+
+    def fit(self, train: Any) -> Any:
+        return self.estimator().fit(*train)
+
+    def predict(self, model: Any, texts: Any) -> Any:
+        return model.predict(texts)
+
+    def answers(self, model: Any, texts: Any, predicted: Any) -> tuple[Any, Any]:
+        """The labels in what `predict` returned, and their confidences if there are any."""
+        return predicted, model.predict_proba(texts).max(axis=1)
+
+    def save(self, model: Any, path: Path) -> None:
+        path.write_bytes(pickle.dumps(model, pickle.HIGHEST_PROTOCOL))
+
+    def warm_up(self, train: Split) -> None:
+        """Load what a first fit loads, so that it is not timed."""
+        self.estimator()
+
+    def timed_fit(self, train: Split) -> Timed:
+        self.warm_up(train)
+        given, first = self.training_input(train), self.prepare(train.texts[:1])
+
+        def fit() -> Any:
+            model = self.fit(given)
+            self.predict(model, first)
+            return model
+
+        return timed(fit)
+
+    def timed_predict(self, model: Any, texts: list[str]) -> Timed:
+        given = self.prepare(texts)
+        return timed(lambda: self.predict(model, given))
+
+    def speed(self, corpus: Corpus) -> "Speed":
+        fit = self.timed_fit(corpus.train)
+        return Speed(fit.seconds, self.timed_predict(fit.result, corpus.test.texts).seconds)
+
+
+class Speed(NamedTuple):
+    fit: float
+    predict: float
+
+
+class Ours(Side):
+    def __init__(self, kind: str = "NaiveBayes", **options: Any) -> None:
+        self.kind, self.options = kind, options
+
+    def estimator(self) -> Any:
+        import textbayes
+
+        return getattr(textbayes, self.kind)(**self.options)
+
+    def save(self, model: Any, path: Path) -> None:
+        model.save(path)
+
+    def warm_up(self, train: Split) -> None:
+        # A whole fit, since some kernels are loaded only for a large input.
+        self.fit(self.training_input(train)).predict(self.prepare(train.texts[:2000]))
+
+
+class ScikitLearn(Side):
+    """`CountVectorizer()` and `MultinomialNB()`, unless others are named."""
+
+    def __init__(
+        self,
+        vectorizer: str = "CountVectorizer",
+        classifier: str = "MultinomialNB",
+        fit_prior: bool = True,
+        **options: Any,
+    ) -> None:
+        self.vectorizer, self.classifier = vectorizer, classifier
+        self.fit_prior, self.options = fit_prior, options
+
+    def estimator(self) -> Any:
+        from sklearn import naive_bayes
+        from sklearn.feature_extraction import text
+        from sklearn.pipeline import make_pipeline
+
+        return make_pipeline(
+            getattr(text, self.vectorizer)(**self.options),
+            getattr(naive_bayes, self.classifier)(fit_prior=self.fit_prior),
+        )
+
+
+class Svm(Side):
+    def estimator(self) -> Any:
+        from sklearn.feature_extraction.text import TfidfVectorizer
+        from sklearn.pipeline import make_pipeline, make_union
+        from sklearn.svm import LinearSVC
+
+        features = make_union(
+            TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2), token_pattern=WORDS_AND_MARKS),
+            TfidfVectorizer(sublinear_tf=True, ngram_range=(2, 5), analyzer="char_wb"),
+        )
+        return make_pipeline(features, LinearSVC(C=0.5, random_state=0))
+
+    def answers(self, model: Any, texts: Any, predicted: Any) -> tuple[Any, Any]:
+        return predicted, None
+
+
+class FastText(Side):
+    """Its text is prepared and its training file is written outside the timed calls."""
+
+    _APART = re.compile(r"[^\w\s]|[\u3400-\u9fff]")  # punctuation and Han characters
+    _PREFIX = "__label__"
+
+    def __init__(self, scratch: Path) -> None:
+        self._file = scratch / "fasttext.txt"
+        self._labels: list[str] = []
+
+    def estimator(self) -> Any:
+        import fasttext
+
+        return fasttext.train_supervised
+
+    def prepare(self, texts: list[str]) -> list[str]:
+        return [" ".join(self._APART.sub(r" \g<0> ", text.lower()).split()) for text in texts]
+
+    def training_input(self, train: Split) -> str:
+        labels, numbers = np.unique(train.labels, return_inverse=True)  # a label may hold a space
+        self._labels = labels.tolist()
+        rows = zip(numbers, self.prepare(train.texts), strict=True)
+        with self._file.open("w", encoding="utf-8") as file:
+            file.writelines(f"{self._PREFIX}{number} {text}\n" for number, text in rows)
+        return str(self._file)
+
+    def fit(self, train: str) -> Any:
+        return self.estimator()(train, lr=1.0, epoch=25, wordNgrams=2, dim=50, thread=2, verbose=0)
+
+    def answers(self, model: Any, texts: Any, predicted: Any) -> tuple[Any, Any]:
+        names, confidence = predicted
+        labels = [self._labels[int(name.removeprefix(self._PREFIX))] for (name,) in names]
+        return labels, np.concatenate(confidence).clip(max=1)
+
+    def save(self, model: Any, path: Path) -> None:
+        model.save_model(str(path))
