@@ -5,7 +5,7 @@ where it is installed, which takes longer than reading most files. These helpers
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -38,10 +38,22 @@ def one_string(data: bytes) -> pa.Array:
     return pa.Array.from_buffers(TEXT, 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
 
 
-def numbers(values: NDArray[Any]) -> pa.Array:
-    """Make an array from a NumPy column of integers or floats."""
+def numbers(values: NDArray[Any], valid: NDArray[np.bool_] | None = None) -> pa.Array:
+    """Make an array from a NumPy column of integers or floats, null where not `valid`."""
     data = pa.py_buffer(np.ascontiguousarray(values))
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, data])
+    mask = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [mask, data])
+
+
+def label_values(labels: Sequence[object]) -> pa.Array:
+    """Make an array of labels that are all strings, integers, floats or booleans."""
+    return strings(map(str, labels)).cast(label_type(labels))
+
+
+def label_type(labels: Sequence[object]) -> pa.DataType:
+    kind = np.asarray(labels[:1] or [""]).dtype.kind
+    types = {"b": pa.bool_(), "i": pa.int64(), "u": pa.int64(), "f": pa.float64()}
+    return types.get(kind, pa.string())
 
 
 def count(flags: pa.Array) -> int:

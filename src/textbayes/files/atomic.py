@@ -23,13 +23,30 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Give a binary file whose content appears at `path` only if the block ends without error."""
     target = Path(path)
     with explained_write_errors(str(target)):
-        if target.exists() and not target.is_file():
-            # A device or a pipe has no content to protect, and must not be renamed over.
+        if is_device(target):
             with target.open("wb") as file:
                 yield file
         else:
             with _replacing(Path(os.path.realpath(target))) as file:
                 yield file
+
+
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Fail now, before long work, where `atomic_write` would fail at its start."""
+    target = Path(os.path.realpath(path))
+    with explained_write_errors(os.fspath(path)):
+        if target.is_dir():
+            raise IsADirectoryError(errno.EISDIR, "a folder")
+        _refuse_read_only(target)
+        if not is_device(path):
+            probe = _temporary_name(target)
+            probe.touch(exist_ok=False)
+            probe.unlink()
+
+
+def is_device(path: str | os.PathLike[str]) -> bool:
+    """A device or a pipe has no content to protect, and must not be renamed over."""
+    return Path(path).exists() and not Path(path).is_file()
 
 
 @contextmanager
@@ -45,11 +62,19 @@ def explained_write_errors(name: str) -> Iterator[None]:
         raise TextBayesError(f"Cannot write {name}: {reason}.") from error
 
 
-@contextmanager
-def _replacing(target: Path) -> Iterator[BinaryIO]:
+def _refuse_read_only(target: Path) -> None:
     if target.exists() and not os.access(target, os.W_OK):
         raise PermissionError(errno.EACCES, "read-only")  # A rename would not notice.
-    temporary = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.tmp")
+
+
+def _temporary_name(target: Path) -> Path:
+    return target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.tmp")
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[BinaryIO]:
+    _refuse_read_only(target)
+    temporary = _temporary_name(target)
     try:
         with temporary.open("xb") as file:
             with suppress(FileNotFoundError):

@@ -34,7 +34,8 @@ class Columns:
         if table.header:
             keys = list(table.names)
         label = None if self.label is None else keys[self.label]
-        return {"text": [keys[i] for i in self.text], "label": label, "width": len(keys)}
+        columns = {"text": [keys[i] for i in self.text], "label": label, "width": len(keys)}
+        return columns if self.weight is None else columns | {"weight": keys[self.weight]}
 
 
 def choose_columns(file: str, table: Table, request: Request) -> Columns:
@@ -55,6 +56,12 @@ def choose_columns(file: str, table: Table, request: Request) -> Columns:
         text = old_text
     if label is None and old_label in free():
         label = old_label
+    if (
+        weight is None
+        and request.labelled
+        and (old := _remembered_weight(table, request)) in free()
+    ):
+        weight = old
     if label is None and len(found := _usual(table, free(), "label", LABEL_NAMES)) == 1:
         label = found[0]
     if not text and len(found := _usual(table, free(), "text", TEXT_NAMES)) == 1:
@@ -110,6 +117,14 @@ def _remembered(table: Table, request: Request) -> tuple[list[int], int | None]:
     if sum(_length(table, key - 1) for key in text) <= _length(table, label - 1):
         return [], None
     return [key - 1 for key in text], label - 1
+
+
+def _remembered_weight(table: Table, request: Request) -> int | None:
+    key = request.remembered.get("weight")
+    if isinstance(key, str):
+        return next(iter(_named(table, key)), None)
+    same_shape = not table.header and len(table.names) == request.remembered.get("width")
+    return key - 1 if key and same_shape else None
 
 
 def _usual(table: Table, free: list[int], best: str, usual: frozenset[str]) -> list[int]:

@@ -53,7 +53,7 @@ def read(
         encoding, separator, header, sheet: Override what is detected.
         format: One of `INPUT_FORMATS`.
         remembered: An earlier dataset's `remembered`. Its columns are used where a file has them.
-        classes: A model's labels. A label that matches one is spelled as `str` spells that one.
+        classes: A model's labels. Labels take their spelling and their type.
         keep_label_case: Keep labels apart that differ only in letter case.
         keep_columns: Give each batch all of the input's columns.
     """
@@ -87,7 +87,7 @@ class _Tally:
     rows: int = 0
     unlabelled: int = 0
     blank: int = 0
-    new_labels: set[str] = field(default_factory=set)
+    new_labels: set[object] = field(default_factory=set)
 
 
 class Dataset:
@@ -159,7 +159,7 @@ class Dataset:
         return self._whole[0]
 
     @property
-    def labels(self) -> list[str] | None:
+    def labels(self) -> list[Any] | None:
         """Every label, in memory."""
         return self._whole[1] if self._labelled else None
 
@@ -167,6 +167,10 @@ class Dataset:
     def weights(self) -> NDArray[np.float64] | None:
         """Every weight, in memory."""
         return np.concatenate(self._whole[2]) if self._whole[2] else None
+
+    def spelling(self, label: str) -> str:
+        """The class that this label would belong to, if it stood in the files."""
+        return self._spellings.spell(label) or label
 
     def __iter__(self) -> Iterator[Batch]:
         tally = self._tally = _Tally()
@@ -195,7 +199,7 @@ class Dataset:
         return f"<Dataset {self.description}>"
 
     @cached_property
-    def _whole(self) -> tuple[list[str], list[str], list[NDArray[np.float64]]]:
+    def _whole(self) -> tuple[list[str], list[Any], list[NDArray[np.float64]]]:
         texts, labels, weights = [], [], []
         for batch in self:
             texts += batch.texts.to_pylist()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -21,18 +22,29 @@ _WEIGHT = r"^\+?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$"
 
 @dataclass(frozen=True)
 class Batch:
-    """Some rows of one file, never none. A part that was not asked for is None."""
+    """Some rows of one file. A part that was not asked for is None."""
 
     file: str
     rows: NDArray[np.int64]  # Each row's place in its file, from 1, not counting empty rows.
     texts: pa.LargeStringArray  # Valid UTF-8 with no nulls.
-    labels: pa.DictionaryArray | None  # Strings with no nulls. Each batch has its own dictionary.
+    labels: pa.DictionaryArray | None  # With no nulls. Each batch has its own dictionary.
     was: pa.DictionaryArray | None  # Null where the cell is blank.
     weights: NDArray[np.float64] | None
     columns: pa.RecordBatch | None  # The input's own.
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def filter(self, keep: pa.BooleanArray) -> "Batch":
+        positions = pc.indices_nonzero(keep)
+
+        def kept(part: Any) -> Any:
+            if isinstance(part, np.ndarray):
+                return part.take(np.from_dlpack(positions).astype(np.int64))
+            return None if part is None else part.take(positions)
+
+        parts = self.rows, self.texts, self.labels, self.was, self.weights, self.columns
+        return Batch(self.file, *map(kept, parts))
 
 
 class Input:

@@ -1,5 +1,6 @@
 """Give each class one spelling."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -7,13 +8,19 @@ from collections.abc import Iterable, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textbayes.files.arrays import strings
+from textbayes.errors import DataError
+from textbayes.files.arrays import label_type, strings
+
+_BOOLEANS = {"true": "True", "1": "True", "false": "False", "0": "False"}
+_INTEGER = re.compile(r"([-+]?\d{1,18})(\.0*)?")  # pandas writes 1.0 in a column with gaps.
+_FLOAT = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d\d?)?", re.IGNORECASE)
 
 
 class Spellings:
     """Maps labels as typed to the spelling of their class.
 
     A model's own spelling wins, then the commonest among `first_labels`, then the first met.
+    Where the model's labels are numbers or booleans, so are those that it gives.
     """
 
     def __init__(
@@ -21,6 +28,8 @@ class Spellings:
     ) -> None:
         self.merged: dict[str, str] = {}
         self._keep_case = keep_case
+        self._classes = set(classes)
+        self._type = label_type(classes)
         self._known = {str(label) for label in classes}
         self._winners: dict[str, str] = {}
         for label in map(str, classes):
@@ -31,20 +40,34 @@ class Spellings:
     def respell(self, cells: pa.Array) -> pa.DictionaryArray:
         """Turn cells into labels, with null for a blank. Python sees each distinct cell once."""
         typed = pc.dictionary_encode(cells)
-        spelled = strings(map(self._spell, typed.dictionary.to_pylist()))
-        return pc.dictionary_encode(spelled.cast(pa.string())).take(typed.indices)
+        spelled = strings(map(self.spell, typed.dictionary.to_pylist()))
+        return pc.dictionary_encode(spelled.cast(self._type)).take(typed.indices)
 
-    def unknown(self, labels: pa.DictionaryArray) -> set[str]:
-        return set(labels.dictionary.to_pylist()) - self._known
+    def unknown(self, labels: pa.DictionaryArray) -> set[object]:
+        return set(labels.dictionary.to_pylist()) - self._classes
 
-    def _spell(self, cell: str) -> str | None:
+    def spell(self, cell: str) -> str | None:
         label = cell.strip()
         if not label or label in self._known:
             return label or None
+        if self._type != pa.string():
+            return self._as_value(label)
         winner = self._winners.setdefault(self._key(label), label)
         if winner != label:
             self.merged[label] = winner
         return winner
+
+    def _as_value(self, label: str) -> str:
+        if self._type == pa.bool_() and label.lower() in _BOOLEANS:
+            return _BOOLEANS[label.lower()]
+        if self._type == pa.int64() and (integer := _INTEGER.fullmatch(label)):
+            return str(int(integer[1]))
+        if self._type == pa.float64() and _FLOAT.fullmatch(label):
+            return str(float(label))
+        raise DataError(
+            f"The label {label[:60]!r} is not of the same type as the model's labels, such as "
+            f"{min(self._known)}. Correct it, or train a new model from the file."
+        )
 
     def _key(self, label: str) -> str:
         # macOS stores an accent apart from its letter, most of all in the names of folders.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from textbayes.files.atomic import explained_write_errors
+from textbayes.files.atomic import explained_write_errors, is_device
 
 
 @contextmanager
@@ -19,6 +19,9 @@ def locked(
     It waits for as long as another process or thread holds it, after calling `on_wait`. The
     system frees the lock of a process that dies. It is not re-entrant.
     """
+    if is_device(path):
+        yield
+        return
     # The file itself cannot carry the lock, since every save replaces it.
     target = Path(os.path.realpath(path))
     lock = FileLock(target.with_name(f".{target.name[:50]}.lock"))

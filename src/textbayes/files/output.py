@@ -1,7 +1,6 @@
 """Write rows as CSV, TSV, JSON Lines, Parquet or xlsx."""
 
 import os
-import re
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -13,14 +12,13 @@ import pyarrow as pa
 
 from textbayes.errors import SettingsError
 from textbayes.files.atomic import atomic_write, explained_write_errors
+from textbayes.files.display import harmless
 from textbayes.files.render import delimited_header, delimited_rows, json_rows
 from textbayes.files.table import added_names
 
 OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx")
 _EXTENSIONS = {name: name for name in OUTPUT_FORMATS} | {"ndjson": "jsonl", "txt": "csv", "": "csv"}
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
-# Control characters other than tab and line feed, and the marks that reorder a line.
-_UNSAFE_ON_TERMINAL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 Write = Callable[[pa.RecordBatch], None]
 File = str | os.PathLike[str]
@@ -62,11 +60,16 @@ def open_output(
             yield _text_writer(file, kind, raw, terminal, compression)
 
 
-def with_columns(columns: pa.RecordBatch, added: Mapping[str, pa.Array]) -> pa.RecordBatch:
-    """Append columns, under names that leave those of the input alone."""
-    names = columns.schema.names
-    arrays = [*columns.columns, *added.values()]
-    return pa.RecordBatch.from_arrays(arrays, [*names, *added_names(names, added)])
+def with_columns(
+    columns: pa.RecordBatch,
+    after: Mapping[str, pa.Array],
+    before: Mapping[str, pa.Array] | None = None,
+) -> pa.RecordBatch:
+    """Add columns, under names that leave those of the input alone."""
+    own, before = columns.schema.names, before or {}
+    new = added_names(own, [*before, *after])
+    arrays = [*before.values(), *columns.columns, *after.values()]
+    return pa.RecordBatch.from_arrays(arrays, [*new[: len(before)], *own, *new[len(before) :]])
 
 
 def refuse_overwriting(path: File | None, inputs: Iterable[File]) -> None:
@@ -81,11 +84,6 @@ def refuse_overwriting(path: File | None, inputs: Iterable[File]) -> None:
                 raise SettingsError(
                     f"The output would overwrite or add to the input, {shown}. Choose another path."
                 )
-
-
-def harmless(text: str) -> str:
-    """Spell out the characters that a terminal would obey."""
-    return _UNSAFE_ON_TERMINAL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def _checked_format(format: str | None, path: Path | None) -> str:

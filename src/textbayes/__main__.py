@@ -1,0 +1,5 @@
+"""`python -m textbayes` is the `textbayes` command."""
+
+from textbayes.cli import main
+
+main()

@@ -1,0 +1,33 @@
+"""The `textbayes` command. Its modules import the library late, so that `--help` is quick."""
+
+import gc
+import io
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import NoReturn
+
+from textbayes.cli.app import run
+
+
+def main() -> NoReturn:
+    """Set up the process, which is the command's own, and run it."""
+    signal.signal(signal.SIGTERM, _stop)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # Loading Numba makes very many objects that live to the end. Collecting them is lost time.
+    gc.set_threshold(200_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    if status:
+        # Output that a closed pipe or a full disk refused would fail again at exit.
+        with suppress(OSError):
+            sys.stdout.flush()
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)
+
+
+def _stop(number: int, _: object) -> NoReturn:
+    """Unwind as Ctrl-C does, so that temporary files are removed."""
+    sys.exit(128 + number)

@@ -1,0 +1,80 @@
+"""The commands under one name, and how each kind of failure ends."""
+
+import warnings
+from typing import Annotated
+
+import typer
+
+from textbayes import __version__
+from textbayes.cli import audit, change, evaluate, explain, inspect, predict, serve, train
+from textbayes.cli.groups import with_groups
+from textbayes.cli.terminal import note, show
+from textbayes.cli.training import TRAINING_FLAGS, already_trained
+from textbayes.errors import TextBayesError
+
+FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+
+app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+for command in (
+    train.train,
+    predict.predict,
+    evaluate.evaluate,
+    explain.explain,
+    inspect.inspect,
+    change.learn,
+    change.forget,
+    change.merge,
+    audit.audit,
+    serve.serve,
+):
+    app.command()(with_groups(command))
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        show(f"textbayes {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Fast, calibrated and explainable Naive Bayes text classification."""
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command line, and return its exit status."""
+    root = typer.main.get_command(app)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
+            with root.make_context("textbayes", list(arguments) or ["--help"]) as context:
+                root.invoke(context)
+    except typer.Exit as end:
+        return end.exit_code
+    except typer.TyperException as error:
+        note(f"Error: {_usage_message(error)}")
+        return MISUSED
+    except TextBayesError as error:
+        note(f"Error: {error}")
+        return FAILED
+    except MemoryError:
+        note("Error: Out of memory. Free some, or use less data or a smaller --ngrams.")
+        return FAILED
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        return PIPE_CLOSED
+    return 0
+
+
+def _usage_message(error: typer.TyperException) -> str:
+    context = getattr(error, "ctx", None)
+    flag = getattr(error, "option_name", None)
+    if flag in TRAINING_FLAGS and context and context.info_name not in ("textbayes", "audit"):
+        return already_trained(str(flag))
+    command = context.command_path if context else "textbayes"
+    return f"{error.format_message()}\nSee `{command} --help`."

@@ -1,0 +1,109 @@
+"""`textbayes learn`, `forget` and `merge`. Each saves all of its change or none."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from textbayes.cli.models import check_model_output, check_output, open_model, size_of, sole_writer
+from textbayes.cli.options import DataPaths, Jobs, ModelPath, NewModelPath, Weight
+from textbayes.cli.reading import LabelledReading, working_on
+from textbayes.cli.terminal import note, show
+from textbayes.errors import ChangeError, SettingsError
+
+if TYPE_CHECKING:
+    from textbayes.estimators.estimator import Estimator
+    from textbayes.files.dataset import Dataset
+
+
+def learn(
+    model_path: ModelPath,
+    files: DataPaths,
+    *,
+    was: Annotated[
+        str | None,
+        Option(metavar="COL", help="A column of the wrong labels that the rows were learnt with."),
+    ] = None,
+    weight: Weight = None,
+    reading: LabelledReading,
+    jobs: Jobs = None,
+) -> None:
+    """Add labelled texts to a model, or correct their labels."""
+    with _changing(model_path, jobs) as model:
+        dataset = reading.open(files, model, was=was, weight=weight)
+        with working_on(dataset, "Learning"):
+            if was is None:
+                model.partial_fit(dataset)
+            else:
+                _correct(model, dataset)
+
+
+def forget(
+    model_path: ModelPath,
+    files: DataPaths,
+    *,
+    weight: Weight = None,
+    reading: LabelledReading,
+    jobs: Jobs = None,
+) -> None:
+    """Take texts out of a model, as if it had never learnt them."""
+    with _changing(model_path, jobs) as model:
+        dataset = reading.open(files, model, weight=weight)
+        with working_on(dataset, "Forgetting"):
+            model.forget(dataset)
+
+
+def merge(
+    model_paths: Annotated[
+        list[str], Argument(metavar="MODEL", help="Models of one kind, with the same settings.")
+    ],
+    output: NewModelPath,
+) -> None:
+    """Add models together."""
+    if len(model_paths) < 2:
+        raise SettingsError("Give at least two models to merge.")
+    check_model_output(output, [])  # It may be one of the models.
+    with sole_writer(output):
+        model = open_model(model_paths[0])
+        for path in model_paths[1:]:
+            other = open_model(path)
+            try:
+                model.merge(other)
+            except ChangeError as error:
+                raise ChangeError(f"{path}: {error}") from None
+            model.metadata = other.metadata | model.metadata
+        model.save(output)
+    show(f"Saved {output}: {size_of(model)}")
+
+
+@contextmanager
+def _changing(path: str, jobs: int | None) -> Iterator["Estimator"]:
+    if not Path(path).is_file():
+        open_model(path)  # Says what is wrong, and leaves no lock file for a mistyped name.
+    check_output(path, [])
+    with sole_writer(path):
+        model = open_model(path, jobs)
+        before = model.class_documents_
+        yield model
+        model.save(path)
+    after = model.class_documents_
+    for title, labels in (("New", after.keys() - before), ("Emptied", before.keys() - after)):
+        if labels:
+            names = sorted(map(repr, labels))
+            note(f"{title} classes: {', '.join(names[:20])}{', ...' if names[20:] else ''}")
+    show(f"Saved {path}: {size_of(model)} (it had {sum(before.values()):,} texts)")
+
+
+def _correct(model: "Estimator", dataset: "Dataset") -> None:
+    """Move the rows that have a former label, and learn the others as new."""
+    new_rows = 0
+    for batch in dataset:
+        former: Any = batch.was
+        moved: Any = batch.filter(former.is_valid())
+        new_rows += former.null_count
+        if len(moved):
+            model.relabel(moved.texts, moved.was, moved.labels, moved.weights)
+    if new_rows:
+        model.partial_fit(b.filter(b.was.is_null()) for b in dataset if b.was is not None)

@@ -1,0 +1,56 @@
+"""`textbayes explain`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from textbayes.cli.models import open_model
+from textbayes.cli.options import Json, ModelPath
+from textbayes.cli.terminal import show_json, show_rich
+
+if TYPE_CHECKING:
+    from textbayes.estimators.estimator import Estimator
+    from textbayes.inputs.labels import Label
+
+
+def explain(
+    model_path: ModelPath,
+    text: Annotated[str, Argument(metavar="TEXT", help="One text, or - for standard input.")],
+    label: Annotated[
+        str | None, Option(metavar="NAME", help="The class to explain. By default the prediction.")
+    ] = None,
+    against: Annotated[
+        str | None, Option(metavar="NAME", help="The class to compare. By default the runner-up.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Show what each word of a text adds to its label."""
+    model = open_model(model_path)
+    explanation = model.explain(
+        _standard_input() if text == "-" else text,
+        label=_as_class(model, label),
+        against=_as_class(model, against),
+    )
+    if json:
+        show_json(explanation.to_dict())
+    else:
+        show_rich(explanation)
+
+
+def _standard_input() -> str:
+    from textbayes.files.source import Source
+
+    source = Source("-", None)
+    source.spool()
+    return b"".join(block.data for block in source.blocks()).decode().rstrip("\r\n")
+
+
+def _as_class(model: "Estimator", typed: str | None) -> "Label | None":
+    """Match a label in a flag to the model's as one in a file is matched."""
+    if typed is None:
+        return None
+    from textbayes.files.labels import Spellings
+
+    classes = {str(label): label for label in model.class_documents_}
+    spelled = Spellings(list(classes.values()), [], keep_case=False).spell(typed)
+    return classes.get(spelled or "", typed)

@@ -1,0 +1,54 @@
+"""`textbayes predict`."""
+
+import sys
+from typing import Annotated
+
+from typer import Argument, Option
+
+from textbayes.cli.models import open_model
+from textbayes.cli.options import Jobs, ModelPath, OutputFormat, OutputPath, Raw
+from textbayes.cli.reading import Reading, working_on
+from textbayes.cli.terminal import note
+
+
+def predict(
+    model_path: ModelPath,
+    files: Annotated[
+        list[str] | None,
+        Argument(metavar="FILE", help="A table, or one text a line. By default standard input."),
+    ] = None,
+    *,
+    output: OutputPath = None,
+    format: OutputFormat = None,
+    raw: Raw = False,
+    min_confidence: Annotated[
+        float | None,
+        Option(metavar="P", min=0, max=1, help="Give no label if less sure, or no word is known."),
+    ] = None,
+    top_k: Annotated[
+        int | None, Option(metavar="K", min=1, help="Add the K likeliest labels.")
+    ] = None,
+    probabilities: Annotated[
+        bool, Option("--probabilities", help="Add every class's probability.")
+    ] = False,
+    scores: Annotated[bool, Option("--scores", help="Add every class's log score.")] = False,
+    explain: Annotated[
+        int | None, Option(metavar="N", min=1, help="Add each row's N main reasons.")
+    ] = None,
+    reading: Reading,
+    jobs: Jobs = None,
+) -> None:
+    """Label texts: the input's rows and columns, plus predicted and confidence."""
+    from textbayes.cli.predictions import Predictions
+    from textbayes.files.output import open_output
+
+    files = files or ["-"]
+    model = open_model(model_path, jobs=1)  # The threads take a batch each.
+    predictions = Predictions(model, min_confidence, top_k, probabilities, scores, explain)
+    to_terminal = output in (None, "-") and sys.stdout.isatty()
+    with open_output(output, format=format, raw=raw, inputs=[model_path, *files]) as write:
+        if files == ["-"] and sys.stdin.isatty():
+            note("Type one text a line. Ctrl-D ends.")
+        dataset = reading.open(files, model, labelled=False, keep_columns=True)
+        with working_on(dataset, "Predicting", bar=not to_terminal):
+            predictions.write_all(dataset, write, jobs)

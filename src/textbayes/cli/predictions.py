@@ -1,0 +1,80 @@
+"""The rows that `predict` writes."""
+
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from textbayes.estimators.estimator import Estimator
+from textbayes.files.arrays import label_values, numbers, strings
+from textbayes.files.dataset import Dataset
+from textbayes.files.output import Write, with_columns
+from textbayes.threads import thread_count
+
+_MOST_CELLS = 2_000_000  # of one rows-by-classes matrix, so that many classes fit in memory
+
+
+@dataclass
+class Predictions:
+    model: Estimator
+    min_confidence: float | None
+    top_k: int | None
+    probabilities: bool
+    scores: bool
+    reasons: int | None
+
+    def write_all(self, dataset: Dataset, write: Write, jobs: int | None) -> None:
+        """Threads score, while this one reads and writes, where Ctrl-C can reach it."""
+        threads = thread_count(jobs)
+        # Whoever feeds a pipe may wait for each answer before sending more.
+        ahead = 0 if dataset.progress is None else threads
+        pending: deque[Future[pa.RecordBatch]] = deque()
+        with ThreadPoolExecutor(threads) as pool:
+            for texts, columns in self._pieces(dataset):
+                pending.append(pool.submit(self._rows, texts, columns))
+                if len(pending) > ahead:
+                    write(pending.popleft().result())
+            for rows in pending:
+                write(rows.result())
+
+    @cached_property
+    def _classes(self) -> pa.Array:
+        return label_values(list(self.model.class_documents_))
+
+    def _pieces(self, dataset: Dataset) -> Iterator[tuple[pa.Array, pa.RecordBatch]]:
+        has_matrix = self.top_k or self.probabilities or self.scores
+        for batch in dataset:
+            assert batch.columns is not None
+            step = _MOST_CELLS // len(self._classes) if has_matrix else len(batch)
+            for start in range(0, len(batch), step):
+                yield batch.texts.slice(start, step), batch.columns.slice(start, step)
+
+    def _rows(self, texts: pa.Array, columns: pa.RecordBatch) -> pa.RecordBatch:
+        answers = self.model.answer(texts, "proba" if self.probabilities else None)
+        sure = None if self.min_confidence is None else answers.sure(self.min_confidence)
+        added = {
+            "predicted": self._classes.take(numbers(answers.best, valid=sure)),
+            "confidence": numbers(answers.confidence),
+        }
+        if self.top_k:
+            ranked = self.model.answer(texts, "log_proba")
+            for rank, best in enumerate(ranked.ranking(self.top_k).T, 1):
+                added[f"top_{rank}"] = self._classes.take(numbers(best))
+                chances = np.exp(ranked.matrix[np.arange(len(best)), best])
+                added[f"top_{rank}_probability"] = numbers(chances)
+        if self.probabilities:
+            for label, column in zip(answers.classes, answers.matrix.T, strict=True):
+                added[f"probability_{label}"] = numbers(column)
+        if self.scores:
+            joint = self.model.predict_joint_log_proba(texts)
+            for label, column in zip(answers.classes, joint.T, strict=True):
+                added[f"score_{label}"] = numbers(column)
+        if self.reasons:
+            reasons = self.model.reasons(texts, self.reasons)
+            for i in range(self.reasons):
+                added[f"reason_{i + 1}"] = strings(r[i] if i < len(r) else None for r in reasons)
+        return with_columns(columns, added)

@@ -1,0 +1,70 @@
+"""The options that say how data is read, and what the user is told about it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import textbayes
+from textbayes.cli.models import is_model
+from textbayes.cli.terminal import note, progress_bar
+from textbayes.errors import DataError
+
+if TYPE_CHECKING:
+    from textbayes.estimators.estimator import Estimator
+    from textbayes.files.dataset import Dataset
+
+_option = partial(Option, rich_help_panel="Reading (found from the file unless given)")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Arguments of `textbayes.read`."""
+
+    text: Annotated[
+        list[str] | None,
+        _option(metavar="COL", help="The text column, by name or position. Repeat to join."),
+    ] = None
+    encoding: Annotated[str | None, _option(metavar="NAME", help="Such as cp1252.")] = None
+    separator: Annotated[str | None, _option(metavar="CHAR", help="A character, or tab.")] = None
+    header: Annotated[bool | None, _option(help="Whether the table has a row of names.")] = None
+    input_format: Annotated[
+        str | None,
+        _option(metavar="NAME", help="csv, tsv, json, jsonl, parquet, xlsx, fasttext or lines."),
+    ] = None
+    sheet: Annotated[str | None, _option(metavar="NAME", help="A name or position.")] = None
+
+    def open(self, paths: list[str], model: "Estimator | None" = None, **more: Any) -> "Dataset":
+        """Open the data with a model's columns and labels, and say how it is read."""
+        for path in filter(is_model, paths):
+            raise DataError(f"{path} is a model. Give a file of texts in its place.")
+        options = dict(vars(self))
+        options["format"] = options.pop("input_format")
+        if model is not None:
+            options["remembered"] = model.metadata.get("columns")
+            options["classes"] = model.class_documents_
+        dataset = textbayes.read(paths, **options | more)
+        note(f"Reading {dataset.description}")
+        return dataset
+
+
+@dataclass(frozen=True)
+class LabelledReading(Reading):
+    label: Annotated[
+        str | None, _option(metavar="COL", help="The label column, by name or position.")
+    ] = None
+    keep_label_case: Annotated[
+        bool, _option("--keep-label-case", help="Keep labels apart that differ only in case.")
+    ] = False
+
+
+@contextmanager
+def working_on(dataset: "Dataset", title: str, *, bar: bool = True) -> Iterator[None]:
+    """Show progress through the data, and afterwards what was noticed in it."""
+    with progress_bar(title, lambda: dataset.progress if bar else None):
+        yield
+    for message in dataset.notes:
+        note(message)

@@ -1,0 +1,32 @@
+"""`textbayes serve`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from textbayes.cli.extras import needs_extra
+from textbayes.cli.options import ModelPath
+
+
+def serve(
+    model_path: ModelPath,
+    host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="The port.")] = 8000,
+    token: Annotated[
+        str | None,
+        Option(
+            metavar="SECRET",
+            envvar="TEXTBAYES_TOKEN",
+            help="Turn on corrections, for callers that send this token.",
+        ),
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="A host name that clients may use. May be repeated."),
+    ] = None,
+) -> None:
+    """Answer over HTTP, with a page for trying texts."""
+    with needs_extra("serve"):
+        from textbayes.server import run
+
+    run.serve(model_path, host=host, port=port, token=token, allowed_hosts=tuple(allow_host or ()))

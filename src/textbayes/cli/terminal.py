@@ -1,0 +1,85 @@
+"""Results go to standard output and all else to standard error, always as plain text."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from textbayes.files.atomic import explained_write_errors
+from textbayes.files.display import harmless
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+_LONG_WORK = 1.0  # seconds
+
+
+def note(message: str) -> None:
+    print(harmless(message), file=sys.stderr, flush=True)
+
+
+def show(text: str) -> None:
+    with explained_write_errors("standard output"):
+        print(harmless(text), flush=True)
+
+
+def show_json(value: object) -> None:
+    show(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+def show_rich(renderable: "RenderableType") -> None:
+    from rich.console import Console
+
+    with explained_write_errors("standard output"):
+        Console(width=None if sys.stdout.isatty() else 120).print(renderable)
+
+
+def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], figures: range) -> None:
+    """The columns at the positions `figures` are aligned to the right."""
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False)
+    for position, name in enumerate(header):
+        table.add_column(
+            Text(harmless(name)),
+            justify="right" if position in figures else "left",
+            overflow="fold",
+        )
+    for row in rows:
+        table.add_row(*(Text(harmless(cell)) for cell in row))
+    show_rich(table)
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"1 {one}" if number == 1 else f"{number:,} {many or one + 's'}"
+
+
+@contextmanager
+def progress_bar(title: str, share: Callable[[], float | None]) -> Iterator[None]:
+    """On a terminal, once the work has proved long, show the share of it that is done."""
+    if not sys.stderr.isatty() or share() is None:
+        yield
+        return
+    from rich.console import Console, Group
+    from rich.live import Live
+    from rich.progress_bar import ProgressBar
+    from rich.table import Table
+
+    started = time.monotonic()
+
+    def draw() -> "RenderableType":
+        seconds, done = time.monotonic() - started, share() or 0.0
+        if seconds < _LONG_WORK:
+            return Group()
+        # Work such as tuning goes on after the last row, for a time that is not known.
+        bar = ProgressBar(total=1, completed=done, width=30, pulse=done >= 1)
+        line = Table.grid(padding=(0, 1))
+        line.add_row(title, bar, f"{done:.0%} read", f"{seconds:.0f} s")
+        return line
+
+    console = Console(stderr=True)
+    with Live(get_renderable=draw, console=console, transient=True, redirect_stdout=False):
+        yield

@@ -1,0 +1,11 @@
+"""Keep users' text from steering a terminal."""
+
+import re
+
+# Control characters other than tab and line feed, and the marks that reorder a line.
+_UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def harmless(text: str) -> str:
+    """Spell out the characters that a terminal would obey."""
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
