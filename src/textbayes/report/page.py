@@ -1,0 +1,76 @@
+"""Choose what the report shows, and write it."""
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import jinja2
+
+from textbayes import __version__
+from textbayes.estimators.estimator import Estimator
+from textbayes.evaluation.result import Evaluation
+from textbayes.files.atomic import atomic_write
+from textbayes.inputs.examples import Batch
+from textbayes.report.matrix import matrix_rows, most_confused
+from textbayes.report.mistakes import surest_mistakes
+
+_CLASSES_IN_VIEW = 20  # more are folded away
+_MOST_CLASSES_IN_MATRIX = 100
+_MOST_CLASSES_LISTED = 500
+_COMMONEST_MISTAKES = 10
+_WORDS_PER_CLASS = 8
+
+
+def write_report(
+    path: str | os.PathLike[str],
+    model: Estimator | None,
+    batches: Iterable[Batch] | None,
+    evaluation: Evaluation,
+) -> None:
+    """Write `evaluation`, which `model` got on `batches`, as one self-contained page.
+
+    A cross-validation has no one model, so its page has no words and no mistaken texts.
+    """
+    content: dict[str, Any] = _figures(evaluation) | {"words": None, "mistakes": None}
+    if model is not None:
+        top = model.top_features(_WORDS_PER_CLASS)
+        listed = dict.fromkeys([*content["classes"], *top])
+        words = [(label, top[label]) for label in listed if label in top]
+        content |= {"words": words[:_MOST_CLASSES_LISTED], "model_classes": len(top)}
+        if batches is not None:
+            content["mistakes"] = surest_mistakes(model, batches)
+    page = _templates().get_template("report.html").render(content)
+    with atomic_write(path) as file:
+        file.write(page.encode(errors="replace"))
+
+
+def _figures(evaluation: Evaluation) -> dict[str, Any]:
+    labels, scores = evaluation.labels, evaluation.per_class
+    many = len(labels) > _CLASSES_IN_VIEW
+    weakest = sorted(labels, key=lambda label: (scores[label].f_score, -scores[label].support))
+    in_view = most_confused(evaluation, _CLASSES_IN_VIEW) if many else labels
+    has_whole_matrix = many and len(labels) <= _MOST_CLASSES_IN_MATRIX
+    wrong = [cell for cell in evaluation.confusions if cell.true != cell.predicted]
+    return {
+        "version": __version__,
+        "evaluation": evaluation,
+        "many": many,
+        "classes": weakest[:_MOST_CLASSES_LISTED] if many else labels,
+        "matrix": matrix_rows(evaluation, in_view),
+        "whole_matrix": matrix_rows(evaluation, labels) if has_whole_matrix else None,
+        "commonest": wrong[:_COMMONEST_MISTAKES],
+        "wrong_rows": sum(cell.rows for cell in wrong),
+        "largest_class": max(each.support for each in scores.values()),
+    }
+
+
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("textbayes.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"percent": "{:.1%}".format, "number": "{:,}".format}
+    return templates

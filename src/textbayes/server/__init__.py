@@ -1,0 +1,1 @@
+"""A model behind an HTTP address, with a page to try it on. It needs the extra `serve`."""

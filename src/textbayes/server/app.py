@@ -1,0 +1,105 @@
+"""The routes. `Front` has checked each request's host, origin, token and size."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from importlib.resources import files
+from typing import Any
+
+from fastapi import Depends, FastAPI, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.security import HTTPBearer
+from starlette.types import ASGIApp
+
+from textbayes import __version__
+from textbayes.estimators.estimator import Estimator
+from textbayes.server import corrections, schemas
+from textbayes.server.access import Access
+from textbayes.server.front import Front
+from textbayes.server.live import LiveModel
+from textbayes.server.problems import handle_problems
+
+_PAGE_FILES = {
+    "/": ("index.html", "text/html"),
+    "/page.css": ("page.css", "text/css"),
+    "/page.js": ("page.js", "text/javascript"),
+}
+_PAGE_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+        "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "X-Frame-Options": "DENY",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
+
+
+def create_app(live: LiveModel, access: Access) -> ASGIApp:
+    app = FastAPI(
+        title="textbayes",
+        version=__version__,
+        docs_url=None,  # both pages would load scripts from another host
+        redoc_url=None,
+        redirect_slashes=False,
+        responses={"4XX": {"model": schemas.Problem, "description": "The request was refused."}},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    handle_problems(app)
+    _add_questions(app, live, access)
+    _add_corrections(app, live)
+    for path, (name, media_type) in _PAGE_FILES.items():
+        content = (files("textbayes.server") / "page" / name).read_bytes()
+        app.add_route(path, _constant(content, media_type), include_in_schema=False)
+    return Front(app, live, access)
+
+
+def _constant(content: bytes, media_type: str) -> Callable[[object], Response]:
+    return lambda _: Response(content, headers=_PAGE_HEADERS, media_type=media_type)
+
+
+def _add_questions(app: FastAPI, live: LiveModel, access: Access) -> None:
+    @app.post("/predict", response_model=schemas.Predictions)
+    def predict(request: schemas.PredictRequest) -> Response:
+        """Each text's likeliest class, and the probability of every class."""
+        answer = live.edition.predict(request.texts, request.min_confidence)
+        return Response(answer, media_type="application/json")
+
+    @app.post("/explain", response_model=schemas.Explanations)
+    def explain(request: schemas.ExplainRequest) -> Response:
+        """Each text's prediction, with the evidence of its words against the runner-up."""
+        return Response(live.edition.explain(request.texts), media_type="application/json")
+
+    @app.get("/health")
+    async def health() -> schemas.Health:
+        """What is served. The server answers only once it is warm."""
+        edition = live.edition
+        return schemas.Health(
+            status="ok",
+            documents=edition.documents,
+            classes=edition.classes,
+            corrections=access.corrections,
+        )
+
+
+def _add_corrections(app: FastAPI, live: LiveModel) -> None:
+    turn = asyncio.Lock()  # corrections queue here, and so leave the threads to predictions
+    described: dict[str, Any] = {
+        "dependencies": [Depends(HTTPBearer(auto_error=False))],
+        "responses": {503: {"model": schemas.Problem, "description": "Nothing was saved."}},
+    }
+
+    async def correct(change: Callable[[Estimator], None], rows: int) -> schemas.Corrected:
+        async with turn:
+            edition = await run_in_threadpool(live.correct, change)
+        return schemas.Corrected(rows=rows, documents=edition.documents)
+
+    @app.post("/learn", **described)
+    async def learn(request: schemas.LearnRequest) -> schemas.Corrected:
+        """Learn texts, or with `was` move them to other labels. It is saved before the answer."""
+        return await correct(partial(corrections.learn, request), len(request.texts))
+
+    @app.post("/forget", **described)
+    async def forget(request: schemas.ForgetRequest) -> schemas.Corrected:
+        """Take away what texts taught. It is saved before the answer."""
+        return await correct(partial(corrections.forget, request), len(request.texts))

@@ -1,0 +1,56 @@
+"""Word every failure as {"detail": "the cause and the remedy"}."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+
+from textbayes.errors import ChangeError, DataError, NotFittedError, TextBayesError
+from textbayes.server.limits import RefusalError
+
+
+def handle_problems(app: FastAPI) -> None:
+    @app.exception_handler(RefusalError)
+    async def refused(_: Request, error: RefusalError) -> JSONResponse:
+        return _problem(error.status, error.detail)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
+        # FastAPI's own answer would quote the input, texts and all.
+        return _invalid(error.errors()[0])
+
+    @app.exception_handler(TextBayesError)
+    async def failed(_: Request, error: TextBayesError) -> JSONResponse:
+        if isinstance(error, DataError):
+            return _problem(422, str(error))
+        if isinstance(error, ChangeError):
+            return _problem(409, str(error))
+        if isinstance(error, NotFittedError):
+            return _problem(409, "This would leave fewer than two classes. Teach another first.")
+        logging.getLogger("textbayes").warning("A correction was not saved. %s", error)
+        return _problem(503, f"The correction was not saved. {error}")
+
+
+def _invalid(error: Mapping[str, Any]) -> JSONResponse:
+    kind, place = error["type"], error["loc"][1:]
+    if kind == "json_invalid":
+        reason = f"{error['ctx']['error']} (character {place[0]})"
+        return _problem(400, f"The body is not valid JSON: {reason}.")
+    if not place:
+        return _problem(422, 'The body must be a JSON object, such as {"texts": ["a text"]}.')
+    if kind in ("extra_forbidden", "invalid_key"):
+        return _problem(422, "The body has an unknown field. /openapi.json lists the fields.")
+    field = place[0] + "".join(f"[{row}]" for row in place[1:2])
+    if kind == "too_long":
+        limit = error["ctx"]["max_length"]
+        return _problem(413, f"{field} is over the limit of {limit:,} items. Send fewer at a time.")
+    if len(place) > 2:  # one branch of the union of label types
+        return _problem(422, f"{field}: Input should be a string, a number or a boolean.")
+    return _problem(422, f"{field}: {error['msg']}.")
+
+
+def _problem(status: int, detail: str) -> JSONResponse:
+    return JSONResponse({"detail": detail}, status)
