@@ -1,0 +1,52 @@
+"""Small labelled corpora, generated from a seed."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+_SYLLABLES = [consonant + vowel for consonant in "bdfgklmprstv" for vowel in "aeiou"]
+
+
+class Corpus(NamedTuple):
+    texts: list
+    labels: list
+
+    def take(self, rows):
+        rows = range(len(self.texts))[rows] if isinstance(rows, slice) else list(rows)
+        return Corpus([self.texts[row] for row in rows], [self.labels[row] for row in rows])
+
+    def plus(self, other):
+        return Corpus(self.texts + other.texts, self.labels + other.labels)
+
+
+TINY = Corpus(["good fun", "bad dull"], ["pos", "neg"])
+
+
+def word(number):
+    """A different made-up word for every number. Every seventh is long, every eleventh accented."""
+    ending = "extraordinarily" * (number % 7 == 6) + "é" * (number % 11 == 10)
+    syllables = []
+    while number or len(syllables) < 2:
+        number, digit = divmod(number, len(_SYLLABLES))
+        syllables.append(_SYLLABLES[digit])
+    return "".join(syllables) + ending
+
+
+def generate(rows, classes=2, *, words=300, longest=12, signal=0.3, seed=0):
+    """Texts of common words, in which a share `signal` is drawn from the class's favourites.
+
+    Classes differ in size, and each has a row. Another seed gives more rows of the same kind.
+    """
+    random = np.random.default_rng(seed)
+    shares = np.linspace(2, 1, classes)
+    labels = random.choice(classes, rows, p=shares / shares.sum())
+    labels[:classes] = random.permutation(classes)[:rows]
+    lengths = random.integers(longest // 3, longest + 1, rows)
+    owners = labels.repeat(lengths)
+    common = (words * random.random(len(owners)) ** 2).astype(int)
+    numbers = np.where(
+        random.random(len(owners)) < signal, common // classes * classes + owners, common
+    )
+    spellings = np.array([word(number) for number in range(words + classes)], object)
+    texts = [" ".join(text) for text in np.split(spellings[numbers], lengths.cumsum()[:-1])]
+    return Corpus(texts, [f"class {label:02}" for label in labels])
