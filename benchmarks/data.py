@@ -16,6 +16,9 @@ class Split(NamedTuple):
     def take(self, rows) -> "Split":
         return Split([self.texts[row] for row in rows], [self.labels[row] for row in rows])
 
+    def repeated(self, copies: int) -> "Split":
+        return Split(self.texts * copies, self.labels * copies)
+
     def table(self):
         import pyarrow as pa
 

@@ -6,17 +6,30 @@ from typing import TYPE_CHECKING
 from textbayes.errors import TextBayesError
 
 if TYPE_CHECKING:
+    from textbayes.estimators.auto import AutoNaiveBayes
     from textbayes.estimators.classic import NaiveBayes
     from textbayes.estimators.loading import load
+    from textbayes.evaluation.auditing import audit
     from textbayes.evaluation.testing import cross_validate, evaluate
     from textbayes.files.dataset import read
 
 __version__ = "0.1.0"
-__all__ = ["NaiveBayes", "TextBayesError", "cross_validate", "evaluate", "load", "read"]
+__all__ = [
+    "AutoNaiveBayes",
+    "NaiveBayes",
+    "TextBayesError",
+    "audit",
+    "cross_validate",
+    "evaluate",
+    "load",
+    "read",
+]
 
 # Each name is imported when it is first used, since Numba and pyarrow are slow to load.
 _HOMES = {
+    "AutoNaiveBayes": "estimators.auto",
     "NaiveBayes": "estimators.classic",
+    "audit": "evaluation.auditing",
     "cross_validate": "evaluation.testing",
     "evaluate": "evaluation.testing",
     "load": "estimators.loading",

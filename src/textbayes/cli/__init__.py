@@ -16,8 +16,7 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, _stop)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # Loading Numba makes very many objects that live to the end. Collecting them is lost time.
-    gc.set_threshold(200_000)
+    _trim_start_up()
     status = run(sys.argv[1:])
     gc.freeze()
     if status:
@@ -26,6 +25,13 @@ def main() -> NoReturn:
             sys.stdout.flush()
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     sys.exit(status)
+
+
+def _trim_start_up() -> None:
+    # Loading Numba makes very many objects that live to the end. Collecting them is lost time.
+    gc.set_threshold(200_000)
+    # OpenBLAS starts a thread for each core, and they spin while ours have work to do.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def _stop(number: int, _: object) -> NoReturn:

@@ -46,9 +46,9 @@ def predict(
     model = open_model(model_path, jobs=1)  # The threads take a batch each.
     predictions = Predictions(model, min_confidence, top_k, probabilities, scores, explain)
     to_terminal = output in (None, "-") and sys.stdout.isatty()
-    with open_output(output, format=format, raw=raw, inputs=[model_path, *files]) as write:
+    with open_output(output, format=format, raw=raw, inputs=[model_path, *files]) as out:
         if files == ["-"] and sys.stdin.isatty():
             note("Type one text a line. Ctrl-D ends.")
         dataset = reading.open(files, model, labelled=False, keep_columns=True)
         with working_on(dataset, "Predicting", bar=not to_terminal):
-            predictions.write_all(dataset, write, jobs)
+            predictions.write_all(dataset, out, jobs)

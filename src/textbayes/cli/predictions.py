@@ -12,10 +12,11 @@ import pyarrow as pa
 from textbayes.estimators.estimator import Estimator
 from textbayes.files.arrays import label_values, numbers, strings
 from textbayes.files.dataset import Dataset
-from textbayes.files.output import Write, with_columns
+from textbayes.files.output import Output, with_columns
 from textbayes.threads import thread_count
 
 _MOST_CELLS = 2_000_000  # of one rows-by-classes matrix, so that many classes fit in memory
+_MOST_THREADS = 8  # More than one reader can feed would only hold more batches in memory.
 
 
 @dataclass
@@ -27,19 +28,23 @@ class Predictions:
     scores: bool
     reasons: int | None
 
-    def write_all(self, dataset: Dataset, write: Write, jobs: int | None) -> None:
-        """Threads score, while this one reads and writes, where Ctrl-C can reach it."""
-        threads = thread_count(jobs)
+    def write_all(self, dataset: Dataset, output: Output, jobs: int | None) -> None:
+        """Threads score and encode, while this one reads and writes, where Ctrl-C reaches it."""
+
+        def encoded(texts: pa.Array, columns: pa.RecordBatch) -> object:
+            return output.encode(self._rows(texts, columns))
+
+        threads = thread_count(jobs) if jobs else min(thread_count(None), _MOST_THREADS)
         # Whoever feeds a pipe may wait for each answer before sending more.
-        ahead = 0 if dataset.progress is None else threads
-        pending: deque[Future[pa.RecordBatch]] = deque()
+        ahead = 0 if dataset.progress is None else threads + 1
+        pending: deque[Future[object]] = deque()
         with ThreadPoolExecutor(threads) as pool:
-            for texts, columns in self._pieces(dataset):
-                pending.append(pool.submit(self._rows, texts, columns))
+            for piece in self._pieces(dataset):
+                pending.append(pool.submit(encoded, *piece))
                 if len(pending) > ahead:
-                    write(pending.popleft().result())
+                    output.send(pending.popleft().result())
             for rows in pending:
-                write(rows.result())
+                output.send(rows.result())
 
     @cached_property
     def _classes(self) -> pa.Array:

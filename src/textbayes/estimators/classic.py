@@ -141,8 +141,8 @@ class NaiveBayes(Estimator):
         _check_priors(method, counts.labels())
         model.add(counts)
 
-    def _restore_method(self, description: dict[str, Any]) -> Method:
-        return Variant(**description)
+    def _restore_model(self, analyzer: Analyzer, counts: Counts, method: dict[str, Any]) -> Model:
+        return Model(analyzer, counts, Variant(**method))
 
     def _portable_params(self, model: Model) -> dict[str, Any]:
         params = self._fitted_params

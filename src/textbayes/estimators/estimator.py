@@ -37,7 +37,9 @@ class Estimator(Predictor):
         """A new model from passes over a corpus, which is not `complete` if more will follow."""
 
     @abstractmethod
-    def _restore_method(self, description: dict[str, Any]) -> Method: ...
+    def _restore_model(
+        self, analyzer: Analyzer, counts: Counts, method: dict[str, Any]
+    ) -> Model: ...
 
     @abstractmethod
     def _portable_params(self, model: Model) -> dict[str, Any]:
@@ -180,7 +182,7 @@ class Estimator(Predictor):
         settings = TextSettings(**description["text"])
         if settings.weighting == "tfidf" and len(counts.idf) != counts.features:
             raise snapshot.MalformedError("idf")
-        return Model(Analyzer(settings), counts, self._restore_method(description["method"]))
+        return self._restore_model(Analyzer(settings), counts, description["method"])
 
     @classmethod
     def from_saved(cls, description: dict[str, Any], arrays: dict[str, Any]) -> Self:

@@ -1,10 +1,11 @@
 """Open a saved model as the class that saved it."""
 
+from textbayes.estimators.auto import AutoNaiveBayes
 from textbayes.estimators.classic import NaiveBayes
 from textbayes.estimators.estimator import Estimator
 from textbayes.model import file
 
-_KINDS: dict[str, type[Estimator]] = {"classic": NaiveBayes}
+_KINDS: dict[str, type[Estimator]] = {"auto": AutoNaiveBayes, "classic": NaiveBayes}
 
 
 def load(path: file.FilePath) -> Estimator:

@@ -1,12 +1,13 @@
 """Write rows as CSV, TSV, JSON Lines, Parquet or xlsx."""
 
+import io
 import os
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
 
@@ -20,15 +21,25 @@ OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx")
 _EXTENSIONS = {name: name for name in OUTPUT_FORMATS} | {"ndjson": "jsonl", "txt": "csv", "": "csv"}
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
 
-Write = Callable[[pa.RecordBatch], None]
 File = str | os.PathLike[str]
+Write = Callable[[pa.RecordBatch], None]
+
+
+class Output(NamedTuple):
+    """Call it to write a batch. Or `encode` batches on any threads, and `send` them in order."""
+
+    send: Callable[[Any], None]
+    encode: Callable[[pa.RecordBatch], Any] = lambda batch: batch
+
+    def __call__(self, batch: pa.RecordBatch) -> None:
+        self.send(self.encode(batch))
 
 
 @contextmanager
 def open_output(
     path: File | None, *, format: str | None = None, raw: bool = False, inputs: Iterable[File] = ()
-) -> Iterator[Write]:
-    """Give a function that writes one batch. All batches must have the same columns.
+) -> Iterator[Output]:
+    """Open a place for batches, which must all have the same columns.
 
     Args:
         path: A file, which appears only when the block ends well. None or `-` is standard output.
@@ -50,12 +61,14 @@ def open_output(
             stack.enter_context(explained_write_errors("standard output"))
             sys.stdout.flush()
             file = sys.stdout.buffer
+            if isinstance(file, io.RawIOBase):  # As with `python -u`. It may write only a part.
+                file = stack.enter_context(open(file.fileno(), "wb", closefd=False))
         if kind == "parquet":
-            yield stack.enter_context(_parquet_writer(file))
+            yield Output(stack.enter_context(_parquet_writer(file)))
         elif kind == "xlsx":
             from textbayes.files.workbook import workbook_writer
 
-            yield stack.enter_context(workbook_writer(file))
+            yield Output(stack.enter_context(workbook_writer(file)))
         else:
             yield _text_writer(file, kind, raw, terminal, compression)
 
@@ -99,26 +112,32 @@ def _checked_format(format: str | None, path: Path | None) -> str:
 
 def _text_writer(
     file: BinaryIO, kind: str, raw: bool, terminal: bool, compression: str | None
-) -> Write:
+) -> Output:
     separator = "\t" if kind == "tsv" else ","
     needs_header = kind != "jsonl"
 
-    def send(data: pa.Buffer) -> None:
+    def finished(data: pa.Buffer) -> pa.Buffer:
         if terminal:
             data = harmless(data.to_pybytes().decode()).encode()
         # Packed pieces may follow one another in gzip and in zstd.
-        file.write(pa.compress(data, compression) if compression else data)
+        return pa.compress(data, compression) if compression else data
 
-    def write(batch: pa.RecordBatch) -> None:
+    def encode(batch: pa.RecordBatch) -> tuple[list[str], pa.Buffer]:
+        if not len(batch):
+            return batch.schema.names, b""
+        rows = json_rows(batch) if kind == "jsonl" else delimited_rows(batch, separator, raw)
+        return batch.schema.names, finished(rows)
+
+    def send(encoded: tuple[list[str], pa.Buffer]) -> None:
         nonlocal needs_header
+        names, rows = encoded
         if needs_header:
-            send(delimited_header(batch.schema.names, separator, raw))
+            file.write(finished(delimited_header(names, separator, raw)))
             needs_header = False
-        if len(batch):
-            send(json_rows(batch) if kind == "jsonl" else delimited_rows(batch, separator, raw))
+        file.write(rows)
         file.flush()  # Someone may be waiting for these rows at the other end of a pipe.
 
-    return write
+    return Output(send, encode)
 
 
 @contextmanager

@@ -42,7 +42,10 @@ def detect_encoding(start: bytes) -> str:
     if len(start) >= HEAD_BYTES:
         start = start[:HEAD_BYTES].rstrip(bytes(range(128, 256)))
     start = re.sub(rb"[\x01-\x08\x0b\x0c\x0e-\x1f\x7f]", b" ", start)
-    found = chardet.detect(start, include_encodings=_ENCODINGS.split())["encoding"]
+    guesses = chardet.detect_all(start, ignore_threshold=True, include_encodings=_ENCODINGS.split())
+    # A few accents score alike in several code pages, so the commonest one counts double.
+    best = max(guesses, key=lambda g: g["confidence"] * (1 + (g["encoding"] == "Windows-1252")))
+    found = best["encoding"]
     # An accent may come later than the start, so ASCII is read as strict UTF-8.
     return "utf-8" if found in (None, "ascii", "UTF-8-SIG") else str(found).lower()
 

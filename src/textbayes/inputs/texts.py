@@ -21,10 +21,14 @@ def text_chunks(texts: Column, first_row: int = 0) -> Iterator[Chunk]:
     for chunk in (_from_arrow if is_arrow(column) else _from_strings)(column, first_row):
         if chunk.rows <= CHUNK_ROWS and chunk.offsets[-1] - chunk.offsets[0] < 2 * CHUNK_BYTES:
             yield chunk
-            continue
-        cost = chunk.offsets // CHUNK_BYTES + np.arange(chunk.rows + 1) // CHUNK_ROWS
-        cuts = np.unique([0, *np.flatnonzero(np.diff(cost)) + 1, chunk.rows])
-        yield from (chunk.part(start, stop) for start, stop in pairwise(cuts.tolist()))
+        else:
+            yield from split_chunk(chunk, CHUNK_BYTES, CHUNK_ROWS)
+
+
+def split_chunk(chunk: Chunk, most_bytes: int, most_rows: int) -> Iterator[Chunk]:
+    cost = chunk.offsets // most_bytes + np.arange(chunk.rows + 1) // most_rows
+    cuts = np.unique([0, *np.flatnonzero(np.diff(cost)) + 1, chunk.rows])
+    return (chunk.part(start, stop) for start, stop in pairwise(cuts.tolist()))
 
 
 def _from_strings(column: Any, first_row: int) -> Iterator[Chunk]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from textbayes.arrays import Floats, Ints
 from textbayes.inputs.examples import Batch, Examples, example_chunks
 from textbayes.inputs.labels import Classes
 from textbayes.kernels import needs
@@ -34,8 +35,7 @@ class Tally:
 
     def add(self, other: "Tally") -> None:
         self.counts.add(other.counts)
-        numbers = [self.counts.classes.number(label) for label in other.counts.classes.labels]
-        self.sample.add(other.sample, np.array(numbers, np.int32))
+        self.sample.add(other.sample, self.counts.numbers_of(other.counts))
 
 
 def _unpickle_tally(counts: snapshot.Snapshot, sample: Sample) -> Tally:
@@ -69,6 +69,11 @@ class Job:
 Runner = Callable[[Job], Tally]
 
 
+def fixed_point(weights: Floats) -> Ints:
+    """Sample weights in units of ONE. None above 0 rounds to 0."""
+    return np.maximum(np.rint(weights * ONE), weights > 0).astype(np.int64)
+
+
 class _Counter:
     """One thread's share of a job."""
 
@@ -87,7 +92,7 @@ class _Counter:
         check_total(weights.sum() * ONE)
         lesson = Lesson(
             labels=labels,
-            weights=np.ceil(weights * ONE - 0.5).clip(weights > 0).astype(np.int64),
+            weights=fixed_point(weights),
             totals=np.zeros(chunk.rows, np.int64),
             tokens=np.zeros(chunk.rows, np.int64),
             digests=np.zeros(chunk.rows if job.sampled else 0, np.int64),

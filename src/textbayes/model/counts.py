@@ -1,6 +1,5 @@
 """A model's truth: integer counts by feature and class. Learning is adding them."""
 
-
 import numpy as np
 
 from textbayes.arrays import Array, Floats, Ids, Ints, enlarged
@@ -51,6 +50,10 @@ class Counts:
     def labels(self) -> list[Label]:
         return [self.classes.labels[number] for number in self.sorted_classes().tolist()]
 
+    def numbers_of(self, other: "Counts") -> Ids:
+        """The numbers here of the other's classes. New ones get the next numbers."""
+        return np.array([self.classes.number(label) for label in other.classes.labels], np.int32)
+
     def make_room(self, cells: int = 0) -> None:
         """Make room for a row for every feature, and for this many more cells."""
         spans, owners, counts, used = self.rows
@@ -91,7 +94,7 @@ class Counts:
     def add(self, other: "Counts") -> Ids:
         """Add other counts to these, and return the features that they touch."""
         check_total(sum(_heaviest(counts) for counts in (self, other)))
-        numbers = np.array([self.classes.number(label) for label in other.classes.labels], np.int32)
+        numbers = self.numbers_of(other)
         features, labels, amounts = other.entries()
         if other.vocabulary is self.vocabulary:
             ids = np.arange(other.features, dtype=np.int32)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 
@@ -57,6 +57,7 @@ class Model:
         self._touch(subtract(self.counts, counts, self.analyzer.settings.weighting == "binary"))
 
     def _touch(self, features: Ids) -> None:
+        self._scorer = self._quick = None
         self._touched.append(features)
         if len(self._touched) > 64:
             self._old_weights, self._touched = None, []
@@ -97,6 +98,10 @@ class Model:
             weights = self.method.weigh(
                 self.counts, thread_count(n_jobs), self._old_weights, touched
             )
-            self._scorer = Scorer(self.analyzer, self.counts, weights)
-            self._old_weights, self._touched = weights, []
-        return self._scorer
+            self.use(weights)
+        return cast(Scorer, self._scorer)
+
+    def use(self, weights: Weights) -> None:
+        """Take weights that fit the counts as they are now."""
+        self._scorer = Scorer(self.analyzer, self.counts, weights)
+        self._old_weights, self._touched = weights, []

@@ -19,10 +19,12 @@ MOST_TOKENS = 1_500_000
 _DIGEST, _LABEL, _TOKENS, _WEIGHT, _ROWS = range(5)
 
 
-class Copies(NamedTuple):
-    """How often each distinct text was learnt, by label."""
+class Contents(NamedTuple):
+    """The distinct texts, and how often each was learnt with each label."""
 
-    offsets: Ints  # by text, into the other fields
+    texts: Chunk
+    tokens: Ints
+    offsets: Ints  # by text, into the fields below
     labels: Ids
     weights: Ints  # the sum of the copies' sample weights, in units of ONE
     rows: Ints
@@ -31,9 +33,12 @@ class Copies(NamedTuple):
 class Sample:
     def __init__(self) -> None:
         self._records = [np.zeros((0, 5), np.int64)]
-        self._pending = 0
+        self._pending = 0.0
         self._texts: dict[int, bytes] = {}
         self._highest = np.iinfo(np.int64).max
+
+    def __bool__(self) -> bool:
+        return bool(self._texts)
 
     def offer(self, chunk: Chunk, lesson: Lesson) -> None:
         rows = np.flatnonzero((lesson.digests <= self._highest) & (lesson.weights > 0))
@@ -41,24 +46,31 @@ class Sample:
         self._records.append(np.stack([*(column[rows] for column in columns), rows * 0 + 1], 1))
         texts = map(bytes, chunk.views(rows))
         self._texts.update(zip(lesson.digests[rows].tolist(), texts, strict=True))
-        self._pending += len(rows) * MOST_TOKENS // MOST_TEXTS + int(lesson.tokens[rows].sum())
-        if self._pending > 3 * MOST_TOKENS:
-            self._settle()
+        self._note(self._records[-1])
 
     def add(self, other: "Sample", numbers: Ids) -> None:
         """Join the sample of other texts, whose classes have these numbers here."""
         self._records.append(np.concatenate(other._records))
         self._records[-1][:, _LABEL] = numbers[self._records[-1][:, _LABEL]]
         self._texts |= other._texts
-        self._settle()
+        self._note(self._records[-1])
 
-    def contents(self) -> tuple[Chunk, Copies]:
+    def contents(self) -> Contents:
         self._settle()
         records = self._records[0]
         digests, firsts = np.unique(records[:, _DIGEST], return_index=True)
+        texts = pack_bytes([self._texts[digest] for digest in digests.tolist()])
         labels, weights, rows = records[:, [_LABEL, _WEIGHT, _ROWS]].T.copy()
-        copies = Copies(np.append(firsts, len(records)), labels.astype(np.int32), weights, rows)
-        return pack_bytes([self._texts[digest] for digest in digests.tolist()]), copies
+        offsets = np.append(firsts, len(records))
+        return Contents(
+            texts, records[firsts, _TOKENS], offsets, labels.astype(np.int32), weights, rows
+        )
+
+    def _note(self, records: Ints) -> None:
+        """Settle when a few samples' worth is waiting."""
+        self._pending += len(records) / MOST_TEXTS + records[:, _TOKENS].sum() / MOST_TOKENS
+        if self._pending > 3:
+            self._settle()
 
     def _settle(self) -> None:
         """Sum the records of copies, and drop the texts beyond the bounds."""

@@ -1,0 +1,47 @@
+"""Mean accuracy against training time, as an SVG for light and dark pages."""
+
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from benchmarks.sections.accuracy import ACCURACY, FIT, GEOMETRIC_MEAN, MEAN, OURS, PEERS
+
+# Middle tones, each with a contrast of about 4 to 1 against both white and near-black.
+_GREY, _BLUE = "#737b86", "#2b7de9"
+_STYLE = {
+    **dict.fromkeys(["axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"], _GREY),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "font.size": 11,
+    "svg.hashsalt": "textbayes",  # the same results give the same file
+}
+
+
+def draw(results: dict[str, Any], path: Path) -> None:
+    rows = results["sections"].get("accuracy", {}).get("rows", [])
+    cells = {(row["table"], row["cells"].get("Corpus")): row["cells"] for row in rows}
+    if (FIT, GEOMETRIC_MEAN) not in cells:
+        raise SystemExit("The chart needs a finished run of the accuracy section.")
+    accuracy, seconds = cells[ACCURACY, MEAN], cells[FIT, GEOMETRIC_MEAN]
+    corpora = sum(table == ACCURACY for table, _ in cells) - 1
+
+    with matplotlib.rc_context(_STYLE):
+        figure = Figure(figsize=(7, 3.8), layout="constrained")
+        axes = figure.add_subplot(xscale="log")
+        for side in (OURS, *PEERS):
+            point = seconds[side], accuracy[side]
+            colour, weight, size = (_BLUE, "bold", 130) if side == OURS else (_GREY, "normal", 60)
+            axes.scatter(*point, size, colour, zorder=3)
+            placed = {"textcoords": "offset points", "ha": "center", "color": colour}
+            axes.annotate(side, point, (0, 10), weight=weight, **placed)
+            figures = f"{accuracy[side]:.1f} % in {seconds[side]:.2g} s"
+            axes.annotate(figures, point, (0, -19), size=9.5, **placed)
+        axes.margins(0.15, 0.2)
+        axes.grid(color=_GREY, alpha=0.2)
+        axes.xaxis.set_major_formatter("{x:g} s")
+        axes.xaxis.set_minor_formatter("")
+        axes.set_xlabel(f"Training time, geometric mean of {corpora} corpora (log scale)")
+        axes.set_ylabel("Mean test accuracy (%)")
+        figure.savefig(path, transparent=True, metadata={"Date": None, "Creator": None})

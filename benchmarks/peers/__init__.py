@@ -1,0 +1,1 @@
+"""The programs that people write around scikit-learn, as peers for whole processes."""

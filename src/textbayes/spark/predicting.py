@@ -1,0 +1,100 @@
+"""Add a model's answers to a DataFrame."""
+
+import pickle
+from collections.abc import Iterable, Iterator
+from functools import lru_cache, partial
+from itertools import chain, count
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame, types
+
+from textbayes.errors import DataError
+from textbayes.estimators.estimator import Estimator
+from textbayes.spark import columns, parcels
+
+_LABEL_TYPES = {
+    str: types.StringType(),
+    int: types.LongType(),
+    bool: types.BooleanType(),
+    float: types.DoubleType(),
+}
+_MOST_CELLS = 1 << 22  # of probabilities in one batch, however many classes there are
+
+
+def predict(
+    model: Estimator,
+    df: DataFrame,
+    text: str = "text",
+    *,
+    probabilities: bool = False,
+    min_confidence: float | None = None,
+) -> DataFrame:
+    """`df` with the columns `predicted` and `confidence` added. A null text gets nulls.
+
+    If `df` has such a column already, the new ones end in `_2`, or the next free number.
+
+    Args:
+        model: A fitted model. Later changes to it do not affect the result.
+        df: A table or a stream.
+        text: The column of texts.
+        probabilities: Add a column `probabilities` too, a map from label to probability.
+        min_confidence: Predict null for a text that is less sure, or has no known word.
+    """
+    if not isinstance(model, Estimator):
+        raise DataError("Give the model first, as in `predict(textbayes.load(path), df)`.")
+    position = columns.position(df, text, columns.TEXT)
+    # An unfitted model or a wrong threshold is refused now, not when the query runs.
+    model.predict([""], min_confidence)
+
+    label_type = _LABEL_TYPES[type(next(iter(model.class_documents_)))]
+    added = {"predicted": label_type, "confidence": types.DoubleType()}
+    if probabilities:
+        added["probabilities"] = types.MapType(label_type, types.DoubleType())
+    renamed = columns.numbered(df)
+    fields = [types.StructField(name, kind) for name, kind in added.items()]
+    task = partial(_answer, parcels.dumps(model), position, probabilities, min_confidence)
+    answered = renamed.mapInArrow(task, types.StructType([*renamed.schema, *fields]))
+    return answered.toDF(*df.columns, *_free_names(list(added), df.columns))
+
+
+def _free_names(wanted: list[str], existing: list[str]) -> list[str]:
+    taken = {name.lower() for name in existing}  # Spark ignores letter case
+    endings = chain([""], (f"_{number}" for number in count(2)))
+    return next(filter(taken.isdisjoint, ([name + end for name in wanted] for end in endings)))
+
+
+@lru_cache(maxsize=1)
+def _restored(pickled: bytes) -> Estimator:
+    """Spark reuses its Python workers, so each opens a model once for all its tasks."""
+    model: Estimator = pickle.loads(pickled)
+    return model.set_params(n_jobs=1)
+
+
+def _answer(
+    pickled: bytes,
+    position: int,
+    probabilities: bool,
+    min_confidence: float | None,
+    batches: Iterable[pa.RecordBatch],
+) -> Iterator[pa.RecordBatch]:
+    model = _restored(pickled)
+    classes = pa.array(list(model.class_documents_))
+    most_rows = _MOST_CELLS // (len(classes) if probabilities else 1)
+    parts = (b.slice(row, most_rows) for b in batches for row in range(0, len(b), most_rows))
+    for batch in parts:
+        texts = batch.column(position)
+        missing = texts.is_null().to_numpy(zero_copy_only=False)
+        answers = model.answer(texts.fill_null(""), "proba" if probabilities else None)
+        unlabelled = missing if min_confidence is None else ~answers.sure(min_confidence)
+        batch = batch.append_column(
+            "predicted", classes.take(pa.array(answers.best, mask=unlabelled))
+        )
+        batch = batch.append_column("confidence", pa.array(answers.confidence, mask=missing))
+        if probabilities:
+            present = answers.matrix[~missing]
+            offsets = np.cumsum([0, *~missing]) * len(classes)
+            keys = classes.take(np.tile(np.arange(len(classes)), len(present)))
+            maps = pa.MapArray.from_arrays(offsets, keys, present.ravel(), mask=pa.array(missing))
+            batch = batch.append_column("probabilities", maps)
+        yield batch

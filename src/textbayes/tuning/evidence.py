@@ -1,0 +1,91 @@
+"""Counts arranged for the views: by family, with word fragments counted too."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from textbayes.arrays import Bytes, Ids, Ints
+from textbayes.kernels import keys, views
+from textbayes.kernels.blend import count_fragments
+from textbayes.kernels.leave_out import Evidence
+from textbayes.kernels.views import Ledger, Shares, sum_families, sum_wide_rows
+from textbayes.model.counts import WEIGHT, Counts
+from textbayes.text.fragments import list_word_fragments
+
+# Folding fragments in makes each word's row dense, so it is done only up to this many cells.
+MOST_DENSE_CELLS = 1 << 24
+
+_FAMILY_OF_KIND = np.full(keys.KIND_BITS + 1, views.PAIRS, np.uint8)
+_FAMILY_OF_KIND[[keys.WORD, keys.NEGATED]] = views.WORDS
+_FAMILY_OF_KIND[[keys.FIRST, keys.LAST]] = views.OPENING, views.CLOSING
+_FAMILY_OF_KIND[keys.CATEGORY] = views.LEXICON
+
+
+class Scale(NamedTuple):
+    """What an average text adds, with all its copies.
+
+    Counts are measured against this, so repeating every row or scaling the weights changes nothing.
+    """
+
+    weight: float
+    count: float  # to each of its features
+
+
+class Survey(NamedTuple):
+    evidence: Evidence
+    fragments: Counts
+
+
+def families_of(counts: Counts) -> Bytes:
+    return _FAMILY_OF_KIND.take(counts.vocabulary.kinds[: counts.features])
+
+
+def fragments_fit(counts: Counts) -> bool:
+    words = np.count_nonzero(counts.vocabulary.kinds <= keys.NEGATED)
+    classes = len(counts.classes)
+    return bool(classes <= 2 or words * classes <= MOST_DENSE_CELLS)
+
+
+def survey(counts: Counts, scale: Scale, with_fragments: bool) -> Survey:
+    families = families_of(counts)
+    fragments = Counts(counts.classes)
+    offsets, ids = np.zeros(0, np.int64), np.zeros(0, np.int32)
+    if with_fragments:
+        offsets, ids = _count_fragments(counts, families, fragments)
+    ledgers = [
+        Ledger(each.rows, of_each, np.empty((each.features, 3)))
+        for each, of_each in (
+            (counts, families),
+            (fragments, np.full(fragments.features, views.FRAGMENTS, np.uint8)),
+        )
+    ]
+    order = counts.sorted_classes()
+    shares = _shares(counts, ledgers, scale, len(order))
+    if len(counts.classes) > 2:
+        for ledger in ledgers:
+            sum_wide_rows(ledger, shares)
+    return Survey(Evidence(ledgers[0], ledgers[1], offsets, ids, shares, order), fragments)
+
+
+def _count_fragments(counts: Counts, families: Bytes, fragments: Counts) -> tuple[Ints, Ids]:
+    """A fragment counts once for each distinct word that has it, so its counts follow theirs."""
+    words = np.flatnonzero(families == views.WORDS)
+    words = words[counts.summary()[0][words] > 0]
+    word_offsets, ids = list_word_fragments(counts.vocabulary, words, fragments.vocabulary)
+    offsets = np.repeat(word_offsets, np.diff(np.r_[-1, words, counts.features]))
+    shape, done = (len(fragments.vocabulary), len(counts.classes)), 0
+    while (done := count_fragments(counts.rows, offsets, ids, done, fragments.rows, *shape)) >= 0:
+        fragments.grow()
+    return offsets, ids
+
+
+def _shares(counts: Counts, ledgers: list[Ledger], scale: Scale, classes: int) -> Shares:
+    sums = np.zeros((views.FAMILIES, len(counts.classes)), np.int64)
+    for ledger in ledgers:
+        sum_families(ledger.rows, ledger.families, sums)
+    texts = max(counts.sizes[:, WEIGHT].sum() / scale.weight, 1.0)
+    whole = sums.sum(axis=1, keepdims=True) / scale.count
+    padding = whole / texts / 2 + 1e-9  # half an average text for every class
+    totals = sums / scale.count + padding
+    inverse = (whole + classes * padding) / totals
+    return Shares(1 / scale.count, float(texts), float(classes), totals, inverse)
