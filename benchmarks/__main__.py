@@ -26,13 +26,13 @@ def main() -> None:
     args = _arguments()
     if args.data.is_file():
         results = json.loads(args.data.read_text("utf-8"))
-        for name, section in results["sections"].items():
-            print(section_text(name, section))
+        for section in results["sections"].values():
+            print(section_text(section))
     else:
-        results = {"setup": _setup(args.rows), "sections": {}}
+        results = {"setup": _setup(args.corpora, args.rows), "sections": {}}
         for name in args.only:
             _run_section(name, args, results)
-            print(section_text(name, results["sections"][name]), flush=True)
+            print(section_text(results["sections"][name]), flush=True)
     print(summary_text(results))
     if args.chart:
         import_module("benchmarks.chart").draw(results, args.chart)
@@ -55,13 +55,13 @@ def _arguments() -> argparse.Namespace:
         found = sorted(path.parent.name for path in args.data.glob("corpora/*/train.parquet"))
         if not found:
             parser.error(f"{args.data} has no corpora/NAME/train.parquet")
-        args.corpora = args.corpora or found
+        args.corpora = tuple(args.corpora or found)
         if unknown := set(args.corpora) - set(found):
             parser.error(f"no corpus {min(unknown)}: choose from {', '.join(found)}")
     return args
 
 
-def _setup(rows: int | None) -> dict[str, str]:
+def _setup(corpora: tuple[str, ...], rows: int | None) -> dict[str, str]:
     versions = {
         f"{each.name} {each.version}" for each in distributions() if each.name in _LIBRARIES
     }
@@ -69,13 +69,15 @@ def _setup(rows: int | None) -> dict[str, str]:
         "Machine": f"{platform.system()} {platform.machine()}, {thread_count(None)} cores",
         "Versions": ", ".join([f"Python {platform.python_version()}", *sorted(versions)]),
         "Timing": measure.METHOD,
+        "Corpora": ", ".join(corpora),
         "Inputs": f"cut to {rows:,} rows, so no figure here is a result" if rows else "whole",
     }
 
 
 def _run_section(name: str, args: argparse.Namespace, results: dict[str, Any]) -> None:
     """A section that fails is reported, and does not cost the others their run."""
-    section = results["sections"][name] = {"note": "", "rows": [], "seconds": 0.0}
+    section: dict[str, Any] = {"title": name, "note": "", "rows": []}
+    results["sections"][name] = section
     start = time.perf_counter()
 
     def keep() -> None:
@@ -85,14 +87,14 @@ def _run_section(name: str, args: argparse.Namespace, results: dict[str, Any]) -
 
     try:
         module = import_module(f"benchmarks.sections.{name}")
-        section["note"] = inspect.getdoc(module)
+        section["title"], section["note"] = str(inspect.getdoc(module)).split("\n\n", 1)
         with tempfile.TemporaryDirectory() as scratch:
-            for row in module.run(
-                Data(args.data.resolve(), args.corpora, Path(scratch), args.rows)
-            ):
+            data = Data(args.data.resolve(), args.corpora, Path(scratch), args.rows)
+            for row in module.run(data):
                 section["rows"].append(asdict(row))
                 keep()
-                print(f"{name}: {row.table}: {next(iter(row.cells.values()))}", file=sys.stderr)
+                case = next(iter(row.cells.values()))
+                print(f"{name}, {section['seconds']:.0f} s: {row.table}: {case}", file=sys.stderr)
     except Exception as error:
         traceback.print_exc()
         section["error"] = f"{type(error).__name__}: {error}"

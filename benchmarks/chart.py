@@ -6,11 +6,12 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from benchmarks.sections.accuracy import ACCURACY, FIT, GEOMETRIC_MEAN, MEAN, OURS, PEERS
+from benchmarks.sections.accuracy import ACCURACY, FIT, GEOMETRIC_MEAN, MEAN
+from benchmarks.trials import OURS, PEERS
 
 # Middle tones, each with a contrast of about 4 to 1 against both white and near-black.
 _GREY, _BLUE = "#737b86", "#2b7de9"
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     **dict.fromkeys(["axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"], _GREY),
     "axes.spines.top": False,
     "axes.spines.right": False,

@@ -1,8 +1,12 @@
 """The public corpora and lexicons, as every side receives them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
+
+import pyarrow as pa
+from pyarrow.parquet import ParquetFile
 
 
 class Split(NamedTuple):
@@ -13,15 +17,13 @@ class Split(NamedTuple):
     def megabytes(self) -> float:
         return sum(len(text.encode()) for text in self.texts) / 1e6
 
-    def take(self, rows) -> "Split":
+    def take(self, rows: Iterable[int]) -> "Split":
         return Split([self.texts[row] for row in rows], [self.labels[row] for row in rows])
 
     def repeated(self, copies: int) -> "Split":
         return Split(self.texts * copies, self.labels * copies)
 
-    def table(self):
-        import pyarrow as pa
-
+    def table(self) -> pa.Table:
         return pa.table({"text": self.texts, "label": self.labels})
 
 
@@ -33,16 +35,14 @@ class Corpus(NamedTuple):
 @dataclass(frozen=True)
 class Data:
     folder: Path
-    names: list[str]  # for the sections that go through every corpus
-    scratch: Path  # emptied after each section
+    names: tuple[str, ...]  # for the sections that go through every corpus
+    scratch: Path = field(compare=False)  # emptied after each section
     most_rows: int | None = None
 
     def corpus(self, name: str) -> Corpus:
         return Corpus(self.split(name, "train"), self.split(name, "test"))
 
     def split(self, name: str, part: str) -> Split:
-        from pyarrow.parquet import ParquetFile
-
         table = ParquetFile(self.folder / "corpora" / name / f"{part}.parquet").read()
         table = table.slice(0, self.most_rows)
         return Split(table["text"].to_pylist(), table["label"].to_pylist())

@@ -9,7 +9,9 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
+
+_Result = TypeVar("_Result")
 
 ENOUGH_SECONDS = 1.0
 MOST_RUNS = 9
@@ -30,19 +32,25 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def timed(call: Callable[[], Any], enough: float = ENOUGH_SECONDS) -> Timed:
-    """The median time of a call, and its last result."""
+def timed(
+    call: Callable[..., Any],
+    arguments: Callable[[], tuple[Any, ...]] = tuple,
+    enough: float = ENOUGH_SECONDS,
+) -> Timed:
+    """The median time of a call, and its last result. Making its `arguments` is not timed."""
     times: list[float] = []
-    while len(times) < MOST_RUNS and sum(times) < enough:
-        result = None  # freeing the last result is no part of the next call
-        gc.collect()
+    gc.collect()
+    deadline = time.perf_counter() + enough
+    while len(times) < MOST_RUNS and time.perf_counter() < deadline:
+        result = given = None  # freeing the last result is no part of the next call
+        given = arguments()
         start = time.perf_counter()
-        result = call()
+        result = call(*given)
         times.append(time.perf_counter() - start)
     return Timed(statistics.median(times), result)
 
 
-def isolated(function: Callable[..., Any], *args: Any) -> Any:
+def isolated(function: Callable[..., _Result], *args: Any) -> _Result:
     """Call a function in a new process.
 
     It comes from a fork server, because a direct child would inherit this process's peak memory.

@@ -2,6 +2,7 @@
 
 import pickle
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +12,8 @@ from benchmarks.data import Corpus, Split
 from benchmarks.measure import Timed, timed
 
 WORDS_AND_MARKS = r"\w+|[^\w\s]"
+
+Answers = tuple[list[str], list[float] | None]  # labels, and confidences if there are any
 
 
 class Side:
@@ -31,9 +34,8 @@ class Side:
     def predict(self, model: Any, texts: Any) -> Any:
         return model.predict(texts)
 
-    def answers(self, model: Any, texts: Any, predicted: Any) -> tuple[Any, Any]:
-        """The labels in what `predict` returned, and their confidences if there are any."""
-        return predicted, model.predict_proba(texts).max(axis=1)
+    def answers(self, model: Any, texts: Any, predicted: Any) -> Answers:
+        return predicted.tolist(), model.predict_proba(texts).max(axis=1).tolist()
 
     def save(self, model: Any, path: Path) -> None:
         path.write_bytes(pickle.dumps(model, pickle.HIGHEST_PROTOCOL))
@@ -46,16 +48,19 @@ class Side:
         self.warm_up(train)
         given, first = self.training_input(train), self.prepare(train.texts[:1])
 
-        def fit() -> Any:
-            model = self.fit(given)
+        def fit(examples: Any) -> Any:
+            model = self.fit(examples)
             self.predict(model, first)
             return model
 
-        return timed(fit)
+        return timed(fit, lambda: (_unused(given),))
 
     def timed_predict(self, model: Any, texts: list[str]) -> Timed:
         given = self.prepare(texts)
-        return timed(lambda: self.predict(model, given))
+        return timed(self.predict, lambda: (model, _unused(given)))
+
+    def per_call(self, model: Any, texts: list[str]) -> float:
+        return _per_call(model.predict, [[text] for text in self.prepare(texts)])
 
     def speed(self, corpus: Corpus) -> "Speed":
         fit = self.timed_fit(corpus.train)
@@ -120,8 +125,8 @@ class Svm(Side):
         )
         return make_pipeline(features, LinearSVC(C=0.5, random_state=0))
 
-    def answers(self, model: Any, texts: Any, predicted: Any) -> tuple[Any, Any]:
-        return predicted, None
+    def answers(self, model: Any, texts: Any, predicted: Any) -> Answers:
+        return predicted.tolist(), None
 
 
 class FastText(Side):
@@ -153,10 +158,29 @@ class FastText(Side):
     def fit(self, train: str) -> Any:
         return self.estimator()(train, lr=1.0, epoch=25, wordNgrams=2, dim=50, thread=2, verbose=0)
 
-    def answers(self, model: Any, texts: Any, predicted: Any) -> tuple[Any, Any]:
+    def answers(self, model: Any, texts: Any, predicted: Any) -> Answers:
         names, confidence = predicted
         labels = [self._labels[int(name.removeprefix(self._PREFIX))] for (name,) in names]
-        return labels, np.concatenate(confidence).clip(max=1)
+        return labels, np.concatenate(confidence).clip(max=1).tolist()
 
     def save(self, model: Any, path: Path) -> None:
         model.save_model(str(path))
+
+    def per_call(self, model: Any, texts: list[str]) -> float:
+        return min(super().per_call(model, texts), _per_call(model.predict, self.prepare(texts)))
+
+
+def _per_call(predict: Callable[[Any], Any], inputs: list[Any]) -> float:
+    def calls(inputs: list[Any]) -> None:
+        for one in inputs:
+            predict(one)
+
+    predict(inputs[0])
+    return timed(calls, lambda: (_unused(inputs),)).seconds / len(inputs)
+
+
+def _unused(given: Any) -> Any:
+    """Copy non-ASCII strings: Python keeps their UTF-8 form, which would speed up a repeat."""
+    if isinstance(given, str):
+        return given if given.isascii() else given.encode().decode()
+    return list(map(_unused, given)) if isinstance(given, list | tuple) else given

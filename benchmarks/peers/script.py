@@ -25,4 +25,8 @@ def predict(model_file: str, file: str, out: str) -> None:
 
 
 if __name__ == "__main__":
-    {"train": train, "predict": predict}[sys.argv[1]](*sys.argv[2:])
+    _, command, *arguments = sys.argv
+    if command == "train":
+        train(*arguments)
+    else:
+        predict(*arguments)

@@ -30,9 +30,8 @@ def serve(model_file: str, port: str) -> None:
 
     def result(row: list[float]) -> Result:
         shares = dict(zip(classes, row, strict=True))
-        return Result(
-            predicted=max(shares, key=shares.get), confidence=max(row), probabilities=shares
-        )
+        best = max(row)
+        return Result(predicted=classes[row.index(best)], confidence=best, probabilities=shares)
 
     @app.get("/health")
     async def health() -> str:

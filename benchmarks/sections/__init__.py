@@ -1,19 +1,18 @@
-"""The parts of the benchmark.
+"""The parts of the benchmark, in the order that they run: the one without a must comes last.
 
-Each is a module whose `run(data)` yields rows, and whose docstring is printed above them. A module
-imports a peer's library only where it calls it, so that no process carries another side's memory.
+Each is a module whose `run(data)` yields rows. Its docstring is their heading and introduction.
 """
 
 NAMES = [
+    "accuracy",
     "classic",
-    "options",
     "single",
     "load",
+    "options",
     "quality",
     "command",
-    "scaling",
     "http",
+    "scaling",
     "spark",
     "shapes",
-    "accuracy",
 ]

@@ -1,4 +1,8 @@
-"""`NaiveBayes` against scikit-learn with the same n-grams, on each corpus over 1 MB."""
+"""The classic model beside scikit-learn
+
+`NaiveBayes` against `CountVectorizer` and `MultinomialNB` with the same n-grams, on each corpus
+that has over 1 MB of text. "2-grams" are words and word pairs.
+"""
 
 from collections.abc import Iterator
 
@@ -10,7 +14,7 @@ from benchmarks.sides import Ours, ScikitLearn
 def run(data: Data) -> Iterator[Row]:
     for name in data.names:
         corpus = data.corpus(name)
-        if corpus.train.megabytes <= 1:
+        if sum(split.megabytes for split in corpus) <= 1 and not data.most_rows:
             continue
         goal = Goal(30, 100) if name == "imdb" else Goal(10, 50)
         for ngrams in (1, 2):

@@ -1,6 +1,7 @@
-"""Whole processes on ten copies of imdb as CSV, against a pandas and scikit-learn script.
+"""The command line
 
-Both sides write the input's columns, the label and the confidence.
+Whole processes on ten copies of imdb as CSV, against a pandas and scikit-learn script. Both sides
+write the input's columns, the label and the confidence.
 """
 
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ def run(data: Data) -> Iterator[Row]:
     train, test, model, pickled, out = (
         data.scratch / name for name in ("train.csv", "test.csv", "model", "pickle", "out.csv")
     )
-    commands = {
+    commands: dict[str, tuple[list[object], list[object]]] = {
         "`train --classic`": (
             ["train", train, "-o", model, "--classic"],
             ["train", train, pickled],
@@ -39,6 +40,6 @@ def run(data: Data) -> Iterator[Row]:
     for work, (arguments, peer_arguments) in commands.items():
         ours = python_cost("-m", "textbayes", *arguments)
         peer = python_cost(_SCRIPT, *peer_arguments)
-        yield race("Time", work, ours.seconds, peer.seconds, Goal(10, 25))
+        yield race("Time of a command", work, ours.seconds, peer.seconds, Goal(10, 25))
         memory = {"Work": work, "Peer": peer.megabytes, "textbayes": ours.megabytes}
-        yield Row("Peak memory (MB)", memory, Goal(600, at_most=True))
+        yield Row("Peak memory of a command (MB)", memory, Goal(600, at_most=True))

@@ -1,11 +1,11 @@
-"""`POST /predict` with one sst2 text per request, against FastAPI around scikit-learn.
+"""The server
 
-Each server is one process on loopback. wrk sends the test texts in turn over 16 connections, for
-5 seconds after 1 of warming up.
+`POST /predict` with one sst2 text per request, against FastAPI around scikit-learn. Each server is
+one process on loopback. wrk sends the test texts in turn over 16 connections, for 5 seconds after 1
+of warming up.
 """
 
 import json
-import re
 import socket
 import subprocess
 import sys
@@ -90,4 +90,4 @@ def _requests_per_second(url: str, script: Path, bodies: Path, seconds: int) -> 
     report = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     if "Non-2xx" in report or "Socket errors" in report:
         raise RuntimeError(f"Some requests failed:\n{report}")
-    return float(re.search(r"Requests/sec:\s*([\d.]+)", report)[1])
+    return float(report.split("Requests/sec:")[1].split()[0])

@@ -1,7 +1,11 @@
-"""Opening the imdb 2-gram model, against unpickling scikit-learn's. Files are in the page cache."""
+"""Opening a model
+
+The imdb 2-gram `NaiveBayes`, against unpickling scikit-learn's. Both files are in the page cache.
+"""
 
 import pickle
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import textbayes
 from benchmarks.data import Data
@@ -18,13 +22,13 @@ def run(data: Data) -> Iterator[Row]:
 
     ours = _times(lambda: textbayes.load(our_file), train.texts[0])
     peer = _times(lambda: pickle.loads(peer_file.read_bytes()), train.texts[0])
-    yield race("Load", "load", ours[0], peer[0], Goal(10, 100))
-    yield race("Load", "load and a first prediction", ours[1], peer[1])
+    yield race("Time to load", "load", ours[0], peer[0], Goal(10, 100))
+    yield race("Time to load", "load and a first prediction", ours[1], peer[1])
     sizes = {"textbayes": our_file.stat().st_size / 1e6, "Peer": peer_file.stat().st_size / 1e6}
     yield Row("File size (MB)", {"Model": "imdb, 2-grams", **sizes})
 
 
-def _times(load: Callable, text: str) -> tuple[float, float]:
+def _times(load: Callable[[], Any], text: str) -> tuple[float, float]:
     def load_and_predict() -> object:
         model = load()
         model.predict([text])

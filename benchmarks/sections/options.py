@@ -1,7 +1,8 @@
-"""Each option of `NaiveBayes` on imdb, against scikit-learn's nearest setting.
+"""Each option
 
-scikit-learn stems with PyStemmer in its analyzer. It has nothing like negation, lexicons or
-stripping, so those are timed against its defaults, which do less work.
+`NaiveBayes` on imdb with one option set, against scikit-learn's nearest setting. scikit-learn stems
+with PyStemmer in its analyzer. It has nothing like negation, lexicons or stripping, so those are
+timed against its defaults, which do less work.
 """
 
 from collections.abc import Iterator
@@ -21,7 +22,7 @@ def run(data: Data) -> Iterator[Row]:
     corpus = data.corpus("imdb")
     peer_speed = cache(lambda side: side.speed(corpus))
     for option, value, nearest in _settings(data):
-        ours, peer = Ours(**{option: value}).speed(corpus), peer_speed(nearest)
+        ours, peer = Ours("NaiveBayes", **{option: value}).speed(corpus), peer_speed(nearest)
         work = "lexicon (Hu and Liu)" if option == "lexicon" else f"`{option}={value!r}`"
         yield race("Fit with one option", work, ours.fit, peer.fit, GOAL)
         yield race("Predict with one option", work, ours.predict, peer.predict, GOAL)

@@ -1,6 +1,7 @@
-"""Accuracy in harder conditions. A figure for 100 rows is the mean of five seeded draws.
+"""Accuracy in harder conditions
 
-The published figures are from Wang and Manning (2012). The lexicon is Hu and Liu's.
+A figure for 100 rows is the mean of five seeded draws. The published figures are from Wang and
+Manning (2012). The lexicon is Hu and Liu's.
 """
 
 from collections.abc import Iterator
@@ -33,7 +34,7 @@ def run(data: Data) -> Iterator[Row]:
 
 def _scores(model: Any, test: Split) -> Scores:
     answers = model.answer(test.texts)
-    return score(test.labels, answers.labels(), answers.confidence)
+    return score(test.labels, answers.labels().tolist(), answers.confidence.tolist())
 
 
 def _few_rows(side: Ours, corpus: Corpus) -> float:
@@ -46,7 +47,7 @@ def _presence(imdb: Corpus) -> Iterator[Row]:
     for ngrams, published in (1, 83.55), (2, 86.59):
         model = Ours(weighting="binary", ngrams=ngrams).fit(imdb.train)
         ours = _scores(model, imdb.test).accuracy
-        cells = {"Features": f"{ngrams}-grams", "textbayes": ours, "Published": published}
+        cells = {"Features": f"{ngrams}-grams", "textbayes": ours, "Published": f"{published}"}
         cells["Gap"] = abs(ours - published)
         yield Row("Accuracy of presence weighting on imdb (%)", cells, Goal(1, at_most=True))
 
@@ -91,8 +92,9 @@ def _other_ways_to_learn(name: str, corpus: Corpus, data: Data) -> Iterator[Row]
         accuracy, _, error = _scores(model, test)
         case = {"Case": f"{name}, {way}"}
         cells = {**case, "Accuracy": accuracy, "One plain fit": plain, "Lead": accuracy - plain}
-        yield Row("Accuracy of AutoNaiveBayes (%)", cells, Goal(-1))
-        yield Row("Its calibration error (points)", {**case, "Error": error}, Goal(5, at_most=True))
+        yield Row("Accuracy of AutoNaiveBayes, taught in other ways (%)", cells, Goal(-1))
+        table = "Calibration error of AutoNaiveBayes, taught in other ways (points)"
+        yield Row(table, {**case, "Error": error}, Goal(5, at_most=True))
 
 
 def _audit(train: Split) -> Row:

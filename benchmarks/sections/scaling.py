@@ -1,8 +1,9 @@
-"""A fit streamed from a CSV file of imdb, and from one of ten copies, each in its own process.
+"""Ten times the data
 
-Each copy's texts end in its number, so that they are new texts but bring next to no new words.
-Time should then grow at most about tenfold and memory hardly at all. The musts allow a tenth more
-than tenfold for time, and half as much again for memory.
+A fit streamed from a CSV file of imdb, and from one of ten copies, each in its own process. Each
+copy's texts end in its number, so that they are new texts but bring next to no new words. Time
+should then grow at most about tenfold and memory hardly at all. The musts allow a tenth more than
+tenfold for time, and half as much again for memory.
 """
 
 from collections.abc import Iterator
@@ -25,8 +26,10 @@ def run(data: Data) -> Iterator[Row]:
     for kind in ("NaiveBayes", "AutoNaiveBayes"):
         _fit(kind, files[1])  # any compiling happens here, and not in a measured process
         small, large = (isolated(_cost, kind, file, files[1]) for file in files.values())
-        yield _growth("Time (s)", kind, small.seconds, large.seconds, 11)
-        yield _growth("Peak memory (MB)", kind, small.megabytes, large.megabytes, 1.5)
+        yield _growth("Time of a streamed fit (s)", kind, small.seconds, large.seconds, 11)
+        yield _growth(
+            "Peak memory of a streamed fit (MB)", kind, small.megabytes, large.megabytes, 1.5
+        )
 
 
 def _fit(kind: str, file: Path) -> object:

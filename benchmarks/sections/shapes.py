@@ -1,13 +1,15 @@
-"""Inputs of unusual shape, generated or cut from the corpora, in each kind of column.
+"""Inputs of unusual shape
 
-Every side predicts the texts that it was fitted on. The peer is scikit-learn's Naive Bayes from a
-list; on Chinese it takes single characters, as textbayes does. `AutoNaiveBayes` does more work than
-that peer, and is here to show whether a shape slows it down.
+They are generated or cut from the corpora, and given in each kind of column. Every side predicts
+the texts that it was fitted on. The peer is scikit-learn's Naive Bayes from a list; on Chinese it
+takes single characters, as textbayes does. `AutoNaiveBayes` does more work than that peer, and is
+here to show whether a shape slows it down.
 """
 
 import string
 from collections.abc import Callable, Iterator
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,16 +20,25 @@ from benchmarks.data import Corpus, Data, Split
 from benchmarks.results import Row
 from benchmarks.sides import Ours, ScikitLearn, Speed
 
-_COLUMNS = {"list": list, "pandas": pd.Series, "Polars": pl.Series, "Arrow": pa.array}
+_Column = Callable[[list[str]], Any]
+_COLUMNS: dict[str, _Column] = {
+    "list": list,
+    "pandas": pd.Series,
+    "Polars": pl.Series,
+    "Arrow": pa.array,
+}
 _CYRILLIC = "абцдефгхийклмнопщрстувшжыз"
 
 
 class _FromColumn(Ours):
-    def __init__(self, column: Callable) -> None:
+    def __init__(self, column: _Column) -> None:
         super().__init__()
-        self.prepare = column
+        self.column = column
 
-    def training_input(self, train: Split) -> tuple:
+    def prepare(self, texts: list[str]) -> Any:
+        return self.column(texts)
+
+    def training_input(self, train: Split) -> tuple[Any, Any]:
         return self.prepare(train.texts), self.prepare(train.labels)
 
 
@@ -35,8 +46,8 @@ def run(data: Data) -> Iterator[Row]:
     for shape, split in _shapes(data):
         split = Split(*(column[: data.most_rows] for column in split))
         corpus = Corpus(split, split)
-        tokens = {"token_pattern": r"[\u3400-\u9fff]|\w\w+"} if shape == "Chinese" else {}
-        peer = ScikitLearn(**tokens).speed(corpus)
+        pattern = r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+" if shape == "Chinese" else r"\b\w\w+\b"
+        peer = ScikitLearn(token_pattern=pattern).speed(corpus)
         ours = {name: _FromColumn(column).speed(corpus) for name, column in _COLUMNS.items()}
         auto = Ours("AutoNaiveBayes").speed(corpus)
         for work in Speed._fields:

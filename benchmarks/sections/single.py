@@ -1,34 +1,24 @@
-"""One short text per call against fastText: the mean over a corpus's test texts.
+"""One short text per call
 
-Each side gets its quickest call: a list of one text for textbayes, and for fastText the quicker of
-a list and a bare string.
+The mean over a corpus's test texts, against fastText. Each side gets its quickest call: a list of
+one text for textbayes, and for fastText the quicker of a list and a bare string.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from benchmarks.data import Data
-from benchmarks.measure import timed
 from benchmarks.results import Goal, Row, race
-from benchmarks.sides import FastText, Ours
+from benchmarks.sides import Ours
+from benchmarks.trials import OURS, SHORT_TEXTS, trial
 
 
 def run(data: Data) -> Iterator[Row]:
-    for name in ("sst2", "banking77"):
-        train, test = data.corpus(name)
-        fasttext = FastText(data.scratch)
-        predict = fasttext.timed_fit(train).result.predict
-        prepared = fasttext.prepare(test.texts)
-        peer = min(_per_call(predict, prepared), _per_call(predict, [[text] for text in prepared]))
-        for kind in ("NaiveBayes", "AutoNaiveBayes"):
-            model = Ours(kind).fit(train)
-            ours = _per_call(model.predict, [[text] for text in test.texts])
-            yield race("One text per call", f"{kind}, {name}", ours, peer, Goal(1, 2), "µs")
-
-
-def _per_call(predict: Callable, inputs: list) -> float:
-    def calls() -> None:
-        for one in inputs:
-            predict(one)
-
-    predict(inputs[0])
-    return timed(calls).seconds / len(inputs) * 1e6
+    for name in SHORT_TEXTS:
+        (train, test), classic = data.corpus(name), Ours()
+        peer, auto = (trial(side, name, data).per_call for side in ("fastText", OURS))
+        assert peer is not None
+        assert auto is not None
+        plain = classic.per_call(classic.fit(train), test.texts)
+        for kind, ours in ("NaiveBayes", plain), ("AutoNaiveBayes", auto):
+            work = f"{kind}, {name}"
+            yield race("One text per call", work, ours * 1e6, peer * 1e6, Goal(1, 2), "µs")

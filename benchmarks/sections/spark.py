@@ -1,12 +1,14 @@
-"""`textbayes.spark` against MLlib on ten copies of imdb, with two executors of one core and 1 GB.
+"""Spark
 
+`textbayes.spark` against MLlib on ten copies of imdb, with two executors of one core and 1 GB.
 MLlib is `RegexTokenizer`, `CountVectorizer` and `NaiveBayes`. Both sides read the same ten Parquet
-files, whose labels are already the numbers that MLlib needs, and both warm up on one copy.
+files, whose labels are already the numbers that MLlib needs, and both warm up on one copy. Here a
+fit is repeated until it has run for 10 s.
 """
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,20 +26,17 @@ from benchmarks.results import Goal, Row, race
 
 
 def run(data: Data) -> Iterator[Row]:
-    corpus = data.corpus("imdb")
+    imdb = data.split("imdb", "train")
     with _session() as spark:
-        sample = spark.read.parquet(_write(corpus.train, data.scratch / "sample", copies=1))
-        train = spark.read.parquet(_write(corpus.train, data.scratch / "train", copies=10))
-        test = spark.read.parquet(_write(corpus.test, data.scratch / "test", copies=10))
-        sample = sample.repartition(2)  # so that both executors warm up
-        times = []
-        for fit, predict in (_fit_ours, _predict_ours), (_fit_mllib, _predict_mllib):
-            predict(fit(sample), sample)
-            seconds, model = timed(partial(fit, train))
-            times.append((seconds, timed(partial(predict, model, test)).seconds))
-        fits, predictions = zip(*times, strict=True)
-        yield race("NaiveBayes on Spark", "fit", *fits, Goal(5, 20))
-        yield race("NaiveBayes on Spark", "predict, and count by label", *predictions)
+        one = spark.read.parquet(_write(imdb, data.scratch / "one", copies=1))
+        ten = spark.read.parquet(_write(imdb, data.scratch / "ten", copies=10))
+
+        def seconds(fit: Callable[[DataFrame], Any]) -> float:
+            fit(one.repartition(2))  # so that both executors warm up
+            return timed(partial(fit, ten), enough=10).seconds
+
+        ours, peer = seconds(_fit_ours), seconds(_fit_mllib)
+        yield race("NaiveBayes on Spark", "fit", ours, peer, Goal(5, 20))
 
         train, test = data.corpus("sst2")
         df = spark.createDataFrame(train.table()).repartition(4)
@@ -49,12 +48,12 @@ def run(data: Data) -> Iterator[Row]:
             "One machine": alone,
             "Gap": abs(spread - alone),
         }
-        yield Row("Accuracy of AutoNaiveBayes (%)", cells, Goal(0.5, at_most=True))
+        yield Row("Accuracy of AutoNaiveBayes on Spark (%)", cells, Goal(0.5, at_most=True))
 
 
 def _session() -> SparkSession:
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
-    settings = {
+    settings: dict[str, Any] = {
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.driver.host": "127.0.0.1",
@@ -78,19 +77,11 @@ def _fit_ours(df: DataFrame) -> Any:
     return model
 
 
-def _predict_ours(model: Any, df: DataFrame) -> list:
-    return textbayes.spark.predict(model, df).groupBy("predicted").count().collect()
-
-
 def _fit_mllib(df: DataFrame) -> Any:
     """Its fit leaves no work for a first prediction."""
-    stages = [
+    stages: list[Any] = [
         feature.RegexTokenizer(inputCol="text", outputCol="words", pattern=r"\w+", gaps=False),
         feature.CountVectorizer(inputCol="words", outputCol="features"),
         classification.NaiveBayes(),
     ]
     return Pipeline(stages=stages).fit(df)
-
-
-def _predict_mllib(model: Any, df: DataFrame) -> list:
-    return model.transform(df).groupBy("prediction").count().collect()
