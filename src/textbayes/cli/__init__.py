@@ -32,6 +32,8 @@ def _trim_start_up() -> None:
     gc.set_threshold(200_000)
     # OpenBLAS starts a thread for each core, and they spin while ours have work to do.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Where SciPy is installed, Numba spends a tenth of a second on it. No kernel uses it.
+    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
 
 
 def _stop(number: int, _: object) -> NoReturn:

@@ -8,13 +8,18 @@ import typer
 from textbayes import __version__
 from textbayes.cli import audit, change, evaluate, explain, inspect, predict, serve, train
 from textbayes.cli.groups import with_groups
+from textbayes.cli.help import PlainHelp
 from textbayes.cli.terminal import note, show
 from textbayes.cli.training import TRAINING_FLAGS, already_trained
 from textbayes.errors import TextBayesError
 
 FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 
-app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 for command in (
     train.train,
     predict.predict,
@@ -27,7 +32,7 @@ for command in (
     audit.audit,
     serve.serve,
 ):
-    app.command()(with_groups(command))
+    app.command(cls=PlainHelp)(with_groups(command))
 
 
 def _show_version(asked: bool) -> None:

@@ -2,15 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from textbayes.cli.models import check_model_output, check_output, open_model, size_of, sole_writer
+from textbayes.cli.models import (
+    check_model,
+    check_model_output,
+    check_output,
+    open_model,
+    sole_writer,
+)
 from textbayes.cli.options import DataPaths, Jobs, ModelPath, NewModelPath, Weight
 from textbayes.cli.reading import LabelledReading, working_on
-from textbayes.cli.terminal import note, show
+from textbayes.cli.summary import size_of
+from textbayes.cli.terminal import counted, note, show
 from textbayes.errors import ChangeError, SettingsError
 
 if TYPE_CHECKING:
@@ -31,13 +37,19 @@ def learn(
     jobs: Jobs = None,
 ) -> None:
     """Add labelled texts to a model, or correct their labels."""
+    moved = 0
     with _changing(model_path, jobs) as model:
         dataset = reading.open(files, model, was=was, weight=weight)
         with working_on(dataset, "Learning"):
             if was is None:
                 model.partial_fit(dataset)
             else:
-                _correct(model, dataset)
+                moved = _correct(model, dataset)
+    new = counted(dataset.row_count - moved, "text")
+    done = (
+        f"Learnt {new}" if was is None else f"Corrected {counted(moved, 'label')} and learnt {new}"
+    )
+    show(f"{done}. Saved {model_path}: {size_of(model)}")
 
 
 def forget(
@@ -53,11 +65,12 @@ def forget(
         dataset = reading.open(files, model, weight=weight)
         with working_on(dataset, "Forgetting"):
             model.forget(dataset)
+    show(f"Forgot {counted(dataset.row_count, 'text')}. Saved {model_path}: {size_of(model)}")
 
 
 def merge(
     model_paths: Annotated[
-        list[str], Argument(metavar="MODEL", help="Models of one kind, with the same settings.")
+        list[str], Argument(metavar="MODEL...", help="Models of one kind, with the same settings.")
     ],
     output: NewModelPath,
 ) -> None:
@@ -80,8 +93,7 @@ def merge(
 
 @contextmanager
 def _changing(path: str, jobs: int | None) -> Iterator["Estimator"]:
-    if not Path(path).is_file():
-        open_model(path)  # Says what is wrong, and leaves no lock file for a mistyped name.
+    check_model(path)  # So that a mistyped name gets no lock file.
     check_output(path, [])
     with sole_writer(path):
         model = open_model(path, jobs)
@@ -93,11 +105,10 @@ def _changing(path: str, jobs: int | None) -> Iterator["Estimator"]:
         if labels:
             names = sorted(map(repr, labels))
             note(f"{title} classes: {', '.join(names[:20])}{', ...' if names[20:] else ''}")
-    show(f"Saved {path}: {size_of(model)} (it had {sum(before.values()):,} texts)")
 
 
-def _correct(model: "Estimator", dataset: "Dataset") -> None:
-    """Move the rows that have a former label, and learn the others as new."""
+def _correct(model: "Estimator", dataset: "Dataset") -> int:
+    """Move the rows that have a former label, and count them. Learn the others as new."""
     new_rows = 0
     for batch in dataset:
         former: Any = batch.was
@@ -107,3 +118,4 @@ def _correct(model: "Estimator", dataset: "Dataset") -> None:
             model.relabel(moved.texts, moved.was, moved.labels, moved.weights)
     if new_rows:
         model.partial_fit(b.filter(b.was.is_null()) for b in dataset if b.was is not None)
+    return dataset.row_count - new_rows

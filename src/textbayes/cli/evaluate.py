@@ -22,14 +22,14 @@ _WIDEST_MATRIX = 10  # labels
 def evaluate(
     paths: Annotated[
         list[str],
-        Argument(metavar="[MODEL] FILE", help="A model and test files, or files with --folds."),
+        Argument(metavar="[MODEL] FILE...", help="A model and test files, or files with --folds."),
     ],
     *,
     folds: Annotated[
         int | None, Option(metavar="K", min=2, help="Cross-validate, with no saved model.")
     ] = None,
     beta: Annotated[
-        float, Option(metavar="NUMBER", help="How much more recall counts in the F score.")
+        float, Option(metavar="NUMBER", help="Recall's weight in the F score. By default 1.")
     ] = 1.0,
     json: Json = False,
     report: Annotated[
@@ -40,7 +40,7 @@ def evaluate(
     weight: Weight = None,
     jobs: Jobs = None,
 ) -> None:
-    """Measure a model on labelled texts, or cross-validate one file."""
+    """Measure a model on labelled texts, or cross-validate."""
     _check_usage(paths, folds, training, weight)
     if report:
         check_output(report, [*paths, *training.files])

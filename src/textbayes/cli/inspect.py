@@ -1,26 +1,25 @@
 """`textbayes inspect`."""
 
-from collections.abc import Mapping, Sized
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from textbayes.cli.models import open_model, size_of, tuning_summary
+from textbayes.cli.models import open_model
 from textbayes.cli.options import Json, ModelPath, OutputFormat, Raw
+from textbayes.cli.summary import facts, settings, size_of, tuning_summary
 from textbayes.cli.terminal import note, show, show_json, show_table
 from textbayes.errors import SettingsError
 
 if TYPE_CHECKING:
     from textbayes.estimators.estimator import Estimator
 
-_LONGEST_SETTING = 20  # entries
 _EXPORTED_ROWS = 50_000  # at a time
 
 
 def inspect(
     model_path: ModelPath,
     top: Annotated[
-        int, Option(metavar="N", min=1, help="How many features to list for each class.")
+        int, Option(metavar="N", min=1, help="Features to list for each class. By default 10.")
     ] = 10,
     json: Json = False,
     export: Annotated[
@@ -36,8 +35,10 @@ def inspect(
     raw: Raw = False,
 ) -> None:
     """Show a model's classes, settings and strongest features."""
-    if json if export else format or raw:
-        raise SettingsError("--export takes --format and --raw. Without it, --json applies.")
+    if export and json:
+        raise SettingsError("--json cannot go with --export. Use --format jsonl.")
+    if not export and (format or raw):
+        raise SettingsError("--format and --raw apply to --export. Add it, or leave them out.")
     model = open_model(model_path)
     if export:
         from textbayes.files.output import open_output
@@ -48,45 +49,20 @@ def inspect(
                 write(batch)
         note(f"Wrote {len(table):,} features.")
     elif json:
-        show_json(_facts(model, top))
+        strongest = {
+            label: [{"feature": name, "lambda": strength} for name, strength in features]
+            for label, features in model.top_features(top).items()
+        }
+        show_json(facts(model) | {"top_features": strongest})
     else:
         _show(model, top)
 
 
-def _facts(model: "Estimator", top: int) -> dict[str, Any]:
-    tuning = getattr(model, "tuning_", None)
-    return {
-        "kind": type(model).__name__,
-        "documents": sum(model.class_documents_.values()),
-        "classes": model.class_documents_,
-        "features": model.vocabulary_size_,
-        "settings": _settings(model),
-        "columns": model.metadata.get("columns"),
-        "tuning": tuning and vars(tuning),
-        "top_features": {
-            label: [{"feature": name, "lambda": strength} for name, strength in features]
-            for label, features in model.top_features(top).items()
-        },
-    }
-
-
-def _settings(model: "Estimator") -> dict[str, Any]:
-    """The parameters, with long word lists and lexicons given by their size."""
-    return {
-        name: f"{len(value):,} entries" if _is_long(value) else value
-        for name, value in model.get_params().items()
-        if name != "n_jobs"
-    }
-
-
-def _is_long(value: Sized) -> bool:
-    return isinstance(value, list | Mapping) and len(value) > _LONGEST_SETTING
-
-
 def _show(model: "Estimator", top: int) -> None:
     lines = [f"{type(model).__name__}: {size_of(model)}"]
-    if settings := [f"{name}={v}" for name, v in _settings(model).items() if v]:
-        lines.append(f"Settings: {', '.join(settings)}")
+    in_use = [f"{name}={v}" for name, v in settings(model).items() if v or name == "lowercase"]
+    if in_use:
+        lines.append(f"Settings: {', '.join(in_use)}")
     if columns := model.metadata.get("columns"):
         text = " + ".join(map(repr, columns["text"]))
         lines.append(f"Columns: text from {text}, label from {columns['label']!r}")

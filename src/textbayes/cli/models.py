@@ -1,12 +1,13 @@
-"""Open, guard and describe model files."""
+"""Open and guard model files."""
 
+import os
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import textbayes
-from textbayes.cli.terminal import counted, note
+from textbayes.cli.terminal import note
 from textbayes.errors import ModelFileError, SettingsError
 from textbayes.files.atomic import check_writable
 
@@ -22,14 +23,20 @@ def open_model(path: str, jobs: int | None = None) -> "Estimator":
     return model
 
 
-def is_model(path: str) -> bool:
+def check_model(path: str) -> None:
     from textbayes.model import file
 
+    file.read(path)
+
+
+def is_model(path: str) -> bool:
+    if not os.path.isfile(path):  # noqa: PTH113 (Path refuses an overlong name.)
+        return False  # Looking into a pipe would use up its start.
     try:
-        # Looking into a pipe would use up its start.
-        return Path(path).is_file() and bool(file.read(path))
-    except (ModelFileError, OSError):
+        check_model(path)
+    except ModelFileError:
         return False
+    return True
 
 
 def check_output(path: str, inputs: Iterable[str | Path]) -> None:
@@ -53,29 +60,8 @@ def check_model_output(path: str, inputs: Iterable[str | Path]) -> None:
 
 
 def sole_writer(path: str) -> AbstractContextManager[None]:
+    if not Path(path).exists():
+        return nullcontext()  # There is no change to lose, so leave no lock file behind.
     from textbayes.files.locking import locked
 
     return locked(path, lambda: note(f"Waiting for another program that is changing {path}."))
-
-
-def size_of(model: "Estimator") -> str:
-    documents = model.class_documents_
-    return (
-        f"{counted(sum(documents.values()), 'text')}, "
-        f"{counted(len(documents), 'class', 'classes')}, "
-        f"{counted(model.vocabulary_size_, 'feature')}"
-    )
-
-
-def tuning_summary(model: "Estimator") -> list[str]:
-    """What a self-tuning model chose, and how well it expects to do."""
-    tuning = getattr(model, "tuning_", None)
-    if tuning is None:
-        return []
-    shares = sorted(tuning.evidence.items(), key=lambda each: -each[1])
-    chosen = ", ".join(f"{family} {share:.0%}" for family, share in shares)
-    estimate = "unknown, with so few texts" if tuning.accuracy is None else f"{tuning.accuracy:.1%}"
-    return [
-        f"Evidence chosen: {chosen}",
-        f"Estimated accuracy on new texts: {estimate} (tuned on {counted(tuning.texts, 'text')})",
-    ]

@@ -7,7 +7,7 @@ from typer import Argument, Option
 ModelPath = Annotated[str, Argument(metavar="MODEL", help="A file made by train.")]
 DataPaths = Annotated[
     list[str],
-    Argument(metavar="FILE", help="Labelled texts: files, folders, or - for standard input."),
+    Argument(metavar="FILE...", help="Labelled texts: files, folders, or - for standard input."),
 ]
 NewModelPath = Annotated[
     str, Option("--output", "-o", metavar="MODEL", help="Where to save the model.")

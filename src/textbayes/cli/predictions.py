@@ -28,11 +28,17 @@ class Predictions:
     scores: bool
     reasons: int | None
 
-    def write_all(self, dataset: Dataset, output: Output, jobs: int | None) -> None:
-        """Threads score and encode, while this one reads and writes, where Ctrl-C reaches it."""
+    def write_all(self, dataset: Dataset, output: Output, jobs: int | None) -> int:
+        """Write every row, and return how many got no label.
+
+        Threads score and encode, while this one reads and writes, where Ctrl-C reaches it.
+        """
+        unsure = []
 
         def encoded(texts: pa.Array, columns: pa.RecordBatch) -> object:
-            return output.encode(self._rows(texts, columns))
+            added = self._new_columns(texts)
+            unsure.append(added["predicted"].null_count)
+            return output.encode(with_columns(columns, added))
 
         threads = thread_count(jobs) if jobs else min(thread_count(None), _MOST_THREADS)
         # Whoever feeds a pipe may wait for each answer before sending more.
@@ -45,6 +51,7 @@ class Predictions:
                     output.send(pending.popleft().result())
             for rows in pending:
                 output.send(rows.result())
+        return sum(unsure)
 
     @cached_property
     def _classes(self) -> pa.Array:
@@ -58,15 +65,17 @@ class Predictions:
             for start in range(0, len(batch), step):
                 yield batch.texts.slice(start, step), batch.columns.slice(start, step)
 
-    def _rows(self, texts: pa.Array, columns: pa.RecordBatch) -> pa.RecordBatch:
-        answers = self.model.answer(texts, "proba" if self.probabilities else None)
+    def _new_columns(self, texts: pa.Array) -> dict[str, pa.Array]:
+        matrix = "proba" if self.probabilities else "log_proba" if self.top_k else None
+        answers = self.model.answer(texts, matrix)
         sure = None if self.min_confidence is None else answers.sure(self.min_confidence)
         added = {
             "predicted": self._classes.take(numbers(answers.best, valid=sure)),
             "confidence": numbers(answers.confidence),
         }
         if self.top_k:
-            ranked = self.model.answer(texts, "log_proba")
+            # Probabilities that round to 0 would tie.
+            ranked = self.model.answer(texts, "log_proba") if self.probabilities else answers
             for rank, best in enumerate(ranked.ranking(self.top_k).T, 1):
                 added[f"top_{rank}"] = self._classes.take(numbers(best))
                 chances = np.exp(ranked.matrix[np.arange(len(best)), best])
@@ -82,4 +91,4 @@ class Predictions:
             reasons = self.model.reasons(texts, self.reasons)
             for i in range(self.reasons):
                 added[f"reason_{i + 1}"] = strings(r[i] if i < len(r) else None for r in reasons)
-        return with_columns(columns, added)
+        return added

@@ -10,14 +10,17 @@ from textbayes.cli.options import ModelPath
 
 def serve(
     model_path: ModelPath,
-    host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
-    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="The port.")] = 8000,
+    host: Annotated[
+        str,
+        Option(metavar="ADDRESS", help="By default 127.0.0.1, which only this machine reaches."),
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="By default 8000.")] = 8000,
     token: Annotated[
         str | None,
         Option(
             metavar="SECRET",
             envvar="TEXTBAYES_TOKEN",
-            help="Turn on corrections, for callers that send this token.",
+            help="Turn on corrections for callers that send it. Also read from TEXTBAYES_TOKEN.",
         ),
     ] = None,
     allow_host: Annotated[

@@ -1,16 +1,15 @@
 """The rows that `audit` writes."""
 
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 
+from textbayes.evaluation.auditing import Audit
 from textbayes.files.arrays import label_values, numbers, strings
 from textbayes.files.dataset import Dataset
 from textbayes.files.output import with_columns
 
 
-def suspect_rows(dataset: Dataset, audit: Any, name_files: bool) -> pa.RecordBatch:
+def suspect_rows(dataset: Dataset, audit: Audit, name_files: bool) -> pa.RecordBatch:
     """Read the data once more for the audit's rows, and give them in the audit's order."""
     wanted = np.sort(audit.rows)
     found, places, files = [], [], []

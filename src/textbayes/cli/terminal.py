@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import starmap
 from typing import TYPE_CHECKING
 
 from textbayes.files.atomic import explained_write_errors
@@ -32,25 +33,25 @@ def show_json(value: object) -> None:
 def show_rich(renderable: "RenderableType") -> None:
     from rich.console import Console
 
+    console = Console()
+    with console.capture() as drawn:  # Rich would answer a closed pipe with its own exit.
+        console.print(renderable, soft_wrap=True)
     with explained_write_errors("standard output"):
-        Console(width=None if sys.stdout.isatty() else 120).print(renderable)
+        print(drawn.get(), end="", flush=True)
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], figures: range) -> None:
     """The columns at the positions `figures` are aligned to the right."""
-    from rich.table import Table
-    from rich.text import Text
+    from rich.cells import cell_len
 
-    table = Table(box=None, pad_edge=False)
-    for position, name in enumerate(header):
-        table.add_column(
-            Text(harmless(name)),
-            justify="right" if position in figures else "left",
-            overflow="fold",
-        )
-    for row in rows:
-        table.add_row(*(Text(harmless(cell)) for cell in row))
-    show_rich(table)
+    cells = [[" ".join(harmless(cell).split()) for cell in row] for row in (header, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+
+    def padded(position: int, cell: str) -> str:
+        space = " " * (widths[position] - cell_len(cell))
+        return space + cell if position in figures else cell + space
+
+    show("\n".join("  ".join(starmap(padded, enumerate(row))).rstrip() for row in cells))
 
 
 def counted(number: int, one: str, many: str = "") -> str:

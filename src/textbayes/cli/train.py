@@ -1,9 +1,10 @@
 """`textbayes train`."""
 
-from textbayes.cli.models import check_model_output, size_of, sole_writer, tuning_summary
-from textbayes.cli.options import DataPaths, Jobs, NewModelPath, Weight
+from textbayes.cli.models import check_model_output, sole_writer
+from textbayes.cli.options import DataPaths, Jobs, Json, NewModelPath, Weight
 from textbayes.cli.reading import LabelledReading, working_on
-from textbayes.cli.terminal import show
+from textbayes.cli.summary import facts, size_of, tuning_summary
+from textbayes.cli.terminal import show, show_json
 from textbayes.cli.training import Training
 
 
@@ -14,6 +15,7 @@ def train(
     reading: LabelledReading,
     training: Training,
     weight: Weight = None,
+    json: Json = False,
     jobs: Jobs = None,
 ) -> None:
     """Learn from labelled texts, and save a model."""
@@ -25,4 +27,7 @@ def train(
     model.metadata["columns"] = dataset.remembered
     with sole_writer(output):
         model.save(output)
-    show("\n".join([f"Saved {output}: {size_of(model)}", *tuning_summary(model)]))
+    if json:
+        show_json(facts(model))
+    else:
+        show("\n".join([f"Saved {output}: {size_of(model)}", *tuning_summary(model)]))

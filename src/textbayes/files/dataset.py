@@ -17,8 +17,8 @@ from textbayes.files.inputs import Batch, Input, shared_schema
 from textbayes.files.labels import Spellings
 from textbayes.files.source import Source
 from textbayes.files.table import Request
+from textbayes.inputs.labels import MOST_CLASSES
 
-MAX_CLASSES = 100_000
 _FEWEST_ROWS_OF_IDS = 1000
 
 Column = str | int
@@ -42,6 +42,7 @@ def read(
     classes: Iterable[object] = (),
     keep_label_case: bool = False,
     keep_columns: bool = False,
+    live: bool = False,
 ) -> "Dataset":
     """Open files, folders or `-` (standard input). Whatever is left as None is detected.
 
@@ -56,6 +57,8 @@ def read(
         classes: A model's labels. Labels take their spelling and their type.
         keep_label_case: Keep labels apart that differ only in letter case.
         keep_columns: Give each batch all of the input's columns.
+        live: Give JSON Lines from a pipe as they arrive, in one pass. A batch's columns are then
+            the keys met so far.
     """
     files = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     names = [os.fspath(file) for file in files]
@@ -77,6 +80,7 @@ def read(
         remembered=remembered or {},
         classes=list(classes),
         keep_columns=keep_columns,
+        live=live,
     )
     inputs = [Input(Source(name, encoding), request) for name in names]
     return Dataset(inputs, request, keep_label_case)
@@ -151,6 +155,9 @@ class Dataset:
                 f"Labels that differ only in letter case are one class: read {pairs}. "
                 "--keep-label-case keeps them apart."
             )
+        if alike := self._spellings.alike:
+            pairs = _some([f"{one!r} and {other!r}" for one, other in alike])
+            notes.append(f"Some labels look alike, but are different classes: {pairs}.")
         return notes
 
     @property
@@ -183,8 +190,8 @@ class Dataset:
                 tally.blank += count(is_blank(batch.texts))
                 if batch.labels is not None:
                     tally.new_labels |= self._spellings.unknown(batch.labels)
-                if len(tally.new_labels) > MAX_CLASSES:
-                    raise self._too_many_labels(f"more than the limit of {MAX_CLASSES:,} classes")
+                if len(tally.new_labels) > MOST_CLASSES:
+                    raise self._too_many_labels(f"more than the limit of {MOST_CLASSES:,} classes")
                 if len(batch):
                     yield batch
             each.source.progress = 1.0

@@ -10,7 +10,7 @@ from textbayes.files.dialect import SEPARATORS, Dialect
 from textbayes.files.folders import open_folder
 from textbayes.files.lines import FASTTEXT_LABEL, open_fasttext, open_lines
 from textbayes.files.names import class_names, expected_names, plain
-from textbayes.files.records import open_json
+from textbayes.files.records import open_json, open_live_json, starts_with_row
 from textbayes.files.source import Source
 from textbayes.files.table import Request, Table
 
@@ -28,6 +28,9 @@ def open_table(source: Source, request: Request) -> Table:
     kind = request.format or _detect(source, request)
     if kind == "lines":
         return open_lines(source, request)
+    may_stream = source.pipe and request.live and kind in ("json", "jsonl")
+    if may_stream and starts_with_row(source, request):
+        return open_live_json(source)
     source.spool()
     if kind == "parquet":
         from textbayes.files.parquet import open_parquet
@@ -55,9 +58,14 @@ def _detect(source: Source, request: Request) -> str:
     extension = PurePath(name).suffix[1:]
     if extension == "parquet":
         return extension
+    first = source.head.lstrip().partition("\n")[0]
+    if re.fullmatch(r"```\w*\s*", first):
+        raise DataError(
+            f"{source.name} starts with a Markdown code fence (```). Remove that line and the "
+            "closing one, or give --input-format lines if they are texts."
+        )
     if extension in _EXTENSIONS:
         return _EXTENSIONS[extension]
-    first = source.head.lstrip().partition("\n")[0]
     if _is_json(first):
         return "json"
     if re.search(FASTTEXT_LABEL, first):

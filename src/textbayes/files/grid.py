@@ -22,6 +22,7 @@ class Layout:
     start: int  # The index of the first row of data.
     header: Row | None
     width: int
+    lone_cell: str = ""  # It stands first, and could be a title as well as a row of data.
 
     @property
     def names(self) -> list[str]:
@@ -30,6 +31,8 @@ class Layout:
 
     @property
     def how(self) -> str:
+        if self.lone_cell:
+            return f"no header, with the lone {self.lone_cell[:30]!r} above read as a row"
         if self.header is None:
             return f"no header, from row {self.start + 1}" if self.start else "no header"
         return f"header in row {self.start}" if self.start > 1 else "header"
@@ -79,7 +82,10 @@ def find_layout(name: str, rows: list[Row], request: Request) -> Layout:
             # With no header to confirm it, only a line set apart by an empty row is a title.
             set_apart = top > 0 and not filled(rows[top - 1])
             width = usual_width(rows[top:])
-            return Layout(top if set_apart and width > 1 else 0, None, width)
+            if set_apart and width > 1:
+                return Layout(top, None, width)
+            lone = "".join(rows[0]).strip() if top and width > 1 else ""
+            return Layout(0, None, width, lone)
     return Layout(top + 1, [cell.strip() for cell in rows[top]], len(rows[top]))
 
 

@@ -96,7 +96,9 @@ class Input:
                 was = spellings.respell(self._text(cells, chosen.was, rows))
             if chosen.weight is not None:
                 weights = self._weights(self._text(cells, chosen.weight, rows), rows)
-            columns = _conformed(cells, schema) if schema else None
+            columns = None
+            if schema:
+                columns = cells if self.table.growing else _conformed(cells, schema)
             batch = Batch(self.source.name, rows, texts, labels, was, weights, columns)
             yield batch, total - len(batch)
 

@@ -37,6 +37,16 @@ class Spellings:
         for label, _ in Counter(first_labels).most_common():
             self._winners.setdefault(self._key(label), label)
 
+    @property
+    def alike(self) -> list[tuple[str, str]]:
+        """Pairs of classes that differ only in a final full stop or in the form of a letter."""
+        first: dict[str, str] = {}
+        pairs = (
+            (first.setdefault(unicodedata.normalize("NFKC", key).rstrip("."), label), label)
+            for key, label in self._winners.items()
+        )
+        return [(one, other) for one, other in pairs if one != other]
+
     def respell(self, cells: pa.Array) -> pa.DictionaryArray:
         """Turn cells into labels, with null for a blank. Python sees each distinct cell once."""
         typed = pc.dictionary_encode(cells)

@@ -28,6 +28,7 @@ Write = Callable[[pa.RecordBatch], None]
 class Output(NamedTuple):
     """Call it to write a batch. Or `encode` batches on any threads, and `send` them in order."""
 
+    format: str
     send: Callable[[Any], None]
     encode: Callable[[pa.RecordBatch], Any] = lambda batch: batch
 
@@ -64,11 +65,11 @@ def open_output(
             if isinstance(file, io.RawIOBase):  # As with `python -u`. It may write only a part.
                 file = stack.enter_context(open(file.fileno(), "wb", closefd=False))
         if kind == "parquet":
-            yield Output(stack.enter_context(_parquet_writer(file)))
+            yield Output(kind, stack.enter_context(_parquet_writer(file)))
         elif kind == "xlsx":
             from textbayes.files.workbook import workbook_writer
 
-            yield Output(stack.enter_context(workbook_writer(file)))
+            yield Output(kind, stack.enter_context(workbook_writer(file)))
         else:
             yield _text_writer(file, kind, raw, terminal, compression)
 
@@ -137,7 +138,7 @@ def _text_writer(
         file.write(rows)
         file.flush()  # Someone may be waiting for these rows at the other end of a pipe.
 
-    return Output(send, encode)
+    return Output(kind, send, encode)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ import pyarrow.json
 
 from textbayes.errors import DataError
 from textbayes.files.arrays import ANY_JSON, TEXT, strings, to_json
+from textbayes.files.names import expected_names, plain
 from textbayes.files.source import Block, Source
 from textbayes.files.table import SAMPLE_BYTES, SAMPLE_ROWS, Request, Table, in_groups
 
@@ -30,6 +31,41 @@ def open_json(source: Source, request: Request) -> Table:
     if more and first.lstrip().startswith(b"{") and first.rstrip().endswith(b"}"):
         return _open_lines(source, request)
     return _open_document(source)
+
+
+def starts_with_row(source: Source, request: Request) -> bool:
+    """Whether the first line is by itself a row, with a key that we expect."""
+    try:
+        record = _loads(source.name, 1, _first_line(source))
+    except DataError:
+        return False
+    expected = expected_names(request)
+    if not isinstance(record, dict) or not any(plain(key) in expected for key in record):
+        return False
+    return _document_rows(source.name, record) == [record]
+
+
+def open_live_json(source: Source) -> Table:
+    """Sampling a pipe would use it up, so the first line stands in."""
+    first = [_loads(source.name, 1, _first_line(source))]
+    first_types = _widened({}, first)
+
+    def batches(_: list[str]) -> Iterator[pa.RecordBatch]:
+        types = first_types
+        for block in source.blocks():
+            if (table := _parse(block, types, other_keys="error")) is not None:
+                yield from table.to_batches()
+            else:
+                rows = list(_records(source.name, block))
+                types = _widened(types, rows)
+                yield _batch(rows, types)
+
+    how = f"{source.encoding} JSON Lines"
+    return Table(how, list(first_types), _batch(first, first_types), batches, growing=True)
+
+
+def _first_line(source: Source) -> bytes:
+    return source.head.partition("\n")[0].encode()
 
 
 def _open_lines(source: Source, request: Request) -> Table:

@@ -3,10 +3,12 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from textbayes.files.arrays import TEXT, as_text, count, joined, string, strings, to_json
 
 _FORMULA = r"^([\t\r]|\s*[-=+@＝＋－＠])"
+_MAY_START_FORMULA = np.isin(np.arange(256), list(b"\t\n\f\r -=+@\xef"))  # by first byte
 _NUMBER = r"^\s*[-+](\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?%?\s*$"
 
 
@@ -24,13 +26,7 @@ def delimited_rows(batch: pa.RecordBatch, separator: str, raw: bool) -> pa.Buffe
             parts += [cells, separator]
             continue
         cells = cells if raw else _defused(cells)
-        # A spreadsheet may split at a semicolon or a tab, whichever separator is meant.
-        special = '["\r\n\t]' if separator == "\t" else '["\r\n\t,;]'
-        if batch.num_columns == 1:
-            special += "|^$"  # Most readers pass over an empty line.
-        quoted = pc.match_substring_regex(cells, special)
-        quote = pc.if_else(quoted, string('"'), string(""))
-        parts += [quote, pc.replace_substring(cells, '"', '""'), quote, separator]
+        parts += [*_quoted(cells, separator, alone=batch.num_columns == 1), separator]
     return _bytes(joined([*parts[:-1], "\n"]))
 
 
@@ -42,8 +38,25 @@ def json_rows(batch: pa.RecordBatch) -> pa.Buffer:
     return _bytes(joined([*parts, "}\n"]))
 
 
+def _quoted(cells: pa.Array, separator: str, alone: bool) -> list[pa.Array]:
+    """The parts that spell each cell, with quotation marks where it needs them."""
+    # A spreadsheet may split at a semicolon or a tab, whichever separator is meant.
+    marks = '"\r\n\t' if separator == "\t" else '"\r\n\t,;'
+    content = _bytes(cells).to_pybytes()  # Searching it whole is far quicker than cell by cell.
+    if not alone and not any(mark in content for mark in marks.encode()):
+        return [cells]
+    # Most readers pass over an empty line.
+    needed = pc.match_substring_regex(cells, f"[{marks}]|^$" if alone else f"[{marks}]")
+    quote = pc.if_else(needed, string('"'), string(""))
+    return [quote, pc.replace_substring(cells, '"', '""') if b'"' in content else cells, quote]
+
+
 def _defused(cells: pa.Array) -> pa.Array:
     """Put an apostrophe before each cell that a spreadsheet would run."""
+    offsets, codes = _offsets(cells), np.frombuffer(_bytes(cells), np.uint8)
+    firsts = codes[offsets[offsets < offsets[-1]] - offsets[0]]
+    if not _MAY_START_FORMULA[firsts].any():
+        return cells
     risky = pc.match_substring_regex(cells, _FORMULA)
     if not count(risky):
         return cells
@@ -79,6 +92,9 @@ def _is_number(kind: pa.DataType) -> bool:
 
 def _bytes(texts: pa.Array) -> pa.Buffer:
     """The texts end to end, without a copy."""
-    _, offsets, data = texts.buffers()
-    start, end = np.frombuffer(offsets, np.int64)[[texts.offset, texts.offset + len(texts)]]
-    return data[start:end] if data else pa.py_buffer(b"")
+    offsets, data = _offsets(texts), texts.buffers()[2]
+    return data[offsets[0] : offsets[-1]] if data else pa.py_buffer(b"")
+
+
+def _offsets(texts: pa.Array) -> NDArray[np.int64]:
+    return np.frombuffer(texts.buffers()[1], np.int64, len(texts) + 1, 8 * texts.offset)

@@ -26,7 +26,7 @@ MAX_ROW_BYTES = 128 << 20
 HEAD_BYTES = 200_000
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 # Only those that people save in: given every encoding, chardet misreads small files.
-_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1252 cp1251 gb18030 cp932 cp949"
+_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1252 gb18030 cp932 cp949"
 
 
 class Block(NamedTuple):
@@ -42,7 +42,9 @@ def detect_encoding(start: bytes) -> str:
     if len(start) >= HEAD_BYTES:
         start = start[:HEAD_BYTES].rstrip(bytes(range(128, 256)))
     start = re.sub(rb"[\x01-\x08\x0b\x0c\x0e-\x1f\x7f]", b" ", start)
-    guesses = chardet.detect_all(start, ignore_threshold=True, include_encodings=_ENCODINGS.split())
+    # Cyrillic words are runs of high bytes. Without one, chardet takes a lone è for the word и.
+    encodings = _ENCODINGS.split() + (["cp1251"] if re.search(rb"[\xc0-\xff]{3}", start) else [])
+    guesses = chardet.detect_all(start, ignore_threshold=True, include_encodings=encodings)
     # A few accents score alike in several code pages, so the commonest one counts double.
     best = max(guesses, key=lambda g: g["confidence"] * (1 + (g["encoding"] == "Windows-1252")))
     found = best["encoding"]

@@ -33,6 +33,7 @@ class Request:
     remembered: Mapping[str, Any]
     classes: Sequence[object]
     keep_columns: bool
+    live: bool
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Table:
     header: list[str] | None  # Names as typed, so some may be blank or repeated.
     sample: pa.RecordBatch  # The first rows, under unique names.
     batches: Callable[[list[str]], Iterator[pa.RecordBatch]]  # One pass over the named columns.
+    growing: bool = False  # Whether a batch also holds every other column met so far.
 
     @property
     def names(self) -> list[str]:

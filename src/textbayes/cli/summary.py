@@ -1,0 +1,64 @@
+"""Describe a model, in words or as JSON."""
+
+from collections.abc import Mapping, Sized
+from typing import TYPE_CHECKING, Any
+
+from textbayes.cli.terminal import counted
+
+if TYPE_CHECKING:
+    from textbayes.estimators.estimator import Estimator
+
+_LONGEST_SETTING = 20  # entries
+
+
+def facts(model: "Estimator") -> dict[str, Any]:
+    tuning = getattr(model, "tuning_", None)
+    return {
+        "kind": type(model).__name__,
+        "documents": sum(model.class_documents_.values()),
+        "classes": model.class_documents_,
+        "features": model.vocabulary_size_,
+        "settings": settings(model),
+        "columns": model.metadata.get("columns"),
+        "tuning": tuning and vars(tuning),
+    }
+
+
+def settings(model: "Estimator") -> dict[str, Any]:
+    """The parameters, with long word lists and lexicons given by their size."""
+    return {
+        name: f"{len(value):,} entries" if _is_long(value) else value
+        for name, value in model.get_params().items()
+        if name != "n_jobs"
+    }
+
+
+def size_of(model: "Estimator") -> str:
+    documents = model.class_documents_
+    return (
+        f"{counted(sum(documents.values()), 'text')}, "
+        f"{counted(len(documents), 'class', 'classes')}, "
+        f"{counted(model.vocabulary_size_, 'feature')}"
+    )
+
+
+def tuning_summary(model: "Estimator") -> list[str]:
+    """What a self-tuning model chose, and how well it expects to do."""
+    tuning = getattr(model, "tuning_", None)
+    if tuning is None:
+        return []
+    shares = sorted(tuning.evidence.items(), key=lambda each: -each[1])
+    chosen = ", ".join(f"{family} {share:.0%}" for family, share in shares)
+    estimate = "unknown, with so few texts"
+    if tuning.accuracy is not None:
+        estimate = (
+            f"{tuning.accuracy:.1%} (from {counted(tuning.texts, 'text')}, each left out in turn)"
+        )
+    return [
+        f"Evidence chosen: {chosen or 'the standard blend'}",
+        f"Estimated accuracy on new texts: {estimate}",
+    ]
+
+
+def _is_long(value: Sized) -> bool:
+    return isinstance(value, list | Mapping) and len(value) > _LONGEST_SETTING
