@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import jinja2
+from markupsafe import Markup, escape
 
 from textbayes import __version__
 from textbayes.estimators.estimator import Estimator
@@ -37,6 +38,7 @@ def write_report(
         listed = dict.fromkeys([*content["classes"], *top])
         words = [(label, top[label]) for label in listed if label in top]
         content |= {"words": words[:_MOST_CLASSES_LISTED], "model_classes": len(top)}
+        content["has_negated_words"] = any("NOT_" in word for _, row in words for word, _ in row)
         if batches is not None:
             content["mistakes"] = surest_mistakes(model, batches)
     page = _templates().get_template("report.html").render(content)
@@ -72,5 +74,17 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"percent": "{:.1%}".format, "number": "{:,}".format}
+    templates.filters |= {"percent": _percent, "number": "{:,}".format, "breakable": _breakable}
     return templates
+
+
+def _percent(share: float) -> str:
+    """Rounding never turns "almost" into all or none."""
+    if 0.9995 <= share < 1:
+        return ">99.9%"
+    return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
+
+
+def _breakable(label: object) -> Markup:
+    """A long name such as card_not_working breaks at its underscores."""
+    return escape(label).replace("_", Markup("_<wbr>"))

@@ -14,7 +14,10 @@ Headers = dict[bytes, bytes]
 
 class Access:
     def __init__(self, token: str | None, allowed_hosts: Iterable[str], own_host: str) -> None:
-        self._token = (token or "").strip().encode()
+        token = (token or "").strip()
+        if not (token.isascii() and token.isprintable()):
+            raise SettingsError("A header cannot carry this token. Use printable ASCII only.")
+        self._token = token.encode()
         self._own_name = _host_name(own_host.encode())
         self._names = set()
         for host in allowed_hosts:

@@ -1,23 +1,21 @@
 """The routes. `Front` has checked each request's host, origin, token and size."""
 
-import asyncio
 from collections.abc import Callable
 from functools import partial
 from importlib.resources import files
 from typing import Any
 
 from fastapi import Depends, FastAPI, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPBearer
 from starlette.types import ASGIApp
 
 from textbayes import __version__
-from textbayes.estimators.estimator import Estimator
 from textbayes.server import corrections, schemas
 from textbayes.server.access import Access
 from textbayes.server.front import Front
 from textbayes.server.live import LiveModel
 from textbayes.server.problems import handle_problems
+from textbayes.server.writer import Writer
 
 _PAGE_FILES = {
     "/": ("index.html", "text/html"),
@@ -47,7 +45,7 @@ def create_app(live: LiveModel, access: Access) -> ASGIApp:
     )
     handle_problems(app)
     _add_questions(app, live, access)
-    _add_corrections(app, live)
+    _add_corrections(app, Writer(live))
     for path, (name, media_type) in _PAGE_FILES.items():
         content = (files("textbayes.server") / "page" / name).read_bytes()
         app.add_route(path, _constant(content, media_type), include_in_schema=False)
@@ -82,24 +80,20 @@ def _add_questions(app: FastAPI, live: LiveModel, access: Access) -> None:
         )
 
 
-def _add_corrections(app: FastAPI, live: LiveModel) -> None:
-    turn = asyncio.Lock()  # corrections queue here, and so leave the threads to predictions
+def _add_corrections(app: FastAPI, writer: Writer) -> None:
     described: dict[str, Any] = {
         "dependencies": [Depends(HTTPBearer(auto_error=False))],
         "responses": {503: {"model": schemas.Problem, "description": "Nothing was saved."}},
     }
 
-    async def correct(change: Callable[[Estimator], None], rows: int) -> schemas.Corrected:
-        async with turn:
-            edition = await run_in_threadpool(live.correct, change)
-        return schemas.Corrected(rows=rows, documents=edition.documents)
-
     @app.post("/learn", **described)
     async def learn(request: schemas.LearnRequest) -> schemas.Corrected:
         """Learn texts, or with `was` move them to other labels. It is saved before the answer."""
-        return await correct(partial(corrections.learn, request), len(request.texts))
+        documents = await writer.correct(partial(corrections.learn, request))
+        return schemas.Corrected(rows=len(request.texts), documents=documents)
 
     @app.post("/forget", **described)
     async def forget(request: schemas.ForgetRequest) -> schemas.Corrected:
         """Take away what texts taught. It is saved before the answer."""
-        return await correct(partial(corrections.forget, request), len(request.texts))
+        documents = await writer.correct(partial(corrections.forget, request))
+        return schemas.Corrected(rows=len(request.texts), documents=documents)

@@ -1,18 +1,23 @@
 """The first stop of every request: refuse it early, answer it at once, or pass it to FastAPI."""
 
+import asyncio
+from contextlib import suppress
+
 from pydantic import ValidationError
 from pydantic_core import to_json
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from textbayes.server.access import Access, Headers
-from textbayes.server.limits import MOST_BODY_BYTES, RefusalError, check_size
+from textbayes.server.limits import MOST_BODY_BYTES, RefusalError, check_size, check_values
 from textbayes.server.live import LiveModel
 from textbayes.server.schemas import PredictRequest
 
 # Up to these sizes, predicting costs less than FastAPI's routing and a hop to another thread.
 _QUICK_BODY_BYTES = 16 << 10
 _QUICK_ANSWER_BYTES = 32 << 10
+_DRAIN_SECONDS = 10
+_JSON = b"content-type", b"application/json"
 
 
 class Front:
@@ -22,16 +27,19 @@ class Front:
         self._access = access
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        upload = _Upload(receive)
         try:
             self._admit(scope["method"], scope["path"], dict(scope["headers"]))
-            body = await _read_body(receive)
+            body = await upload.read()
+            check_values(body)
         except RefusalError as refusal:
-            return await _send_json(send, refusal.status, to_json({"detail": refusal.detail}))
+            return await _refuse(refusal, upload, send)
         except ClientDisconnect:
             return None
         is_prediction = scope["path"] == "/predict" and scope["method"] == "POST"
         if is_prediction and (answer := self._quick_answer(body)):
-            return await _send_json(send, 200, answer)
+            await send(_start(200, answer))
+            return await send({"type": "http.response.body", "body": answer})
         return await self._app(scope, _replaying(body, receive), send)
 
     def _admit(self, method: str, path: str, headers: Headers) -> None:
@@ -65,17 +73,34 @@ def _check_body_size(size: int) -> None:
     check_size("The size of the request in bytes", size, MOST_BODY_BYTES)
 
 
-async def _read_body(receive: Receive) -> bytes:
-    parts, size = [], 0
-    while True:
-        message = await receive()
+class _Upload:
+    """A request's body, as it arrives."""
+
+    def __init__(self, receive: Receive) -> None:
+        self._receive = receive
+        self._has_more = True
+
+    async def read(self) -> bytes:
+        parts, size = [], 0
+        while self._has_more:
+            parts.append(await self._next_part())
+            size += len(parts[-1])
+            _check_body_size(size)  # a chunked request states no length
+        return b"".join(parts)
+
+    async def drain(self) -> None:
+        with suppress(ClientDisconnect, TimeoutError):
+            async with asyncio.timeout(_DRAIN_SECONDS):
+                while self._has_more:
+                    await self._next_part()
+
+    async def _next_part(self) -> bytes:
+        message = await self._receive()
         if message["type"] == "http.disconnect":
             raise ClientDisconnect
-        parts.append(message["body"])
-        size += len(parts[-1])
-        _check_body_size(size)  # a chunked request states no length
-        if not message["more_body"]:
-            return b"".join(parts)
+        self._has_more = message["more_body"]
+        part: bytes = message["body"]
+        return part
 
 
 def _replaying(body: bytes, receive: Receive) -> Receive:
@@ -87,9 +112,17 @@ def _replaying(body: bytes, receive: Receive) -> Receive:
     return replay
 
 
-async def _send_json(send: Send, status: int, body: bytes) -> None:
-    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+async def _refuse(refusal: RefusalError, upload: _Upload, send: Send) -> None:
+    body = to_json({"detail": refusal.detail})
+    await send(_start(refusal.status, body))
+    await send({"type": "http.response.body", "body": body, "more_body": True})
+    # Many clients read only when they have sent everything. Hanging up would hide the reason.
+    await upload.drain()
+    await send({"type": "http.response.body"})
+
+
+def _start(status: int, body: bytes) -> Message:
+    headers = [_JSON, (b"content-length", b"%d" % len(body))]
     if status == 401:
         headers.append((b"www-authenticate", b"Bearer"))
-    await send({"type": "http.response.start", "status": status, "headers": headers})
-    await send({"type": "http.response.body", "body": body})
+    return {"type": "http.response.start", "status": status, "headers": headers}

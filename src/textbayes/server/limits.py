@@ -1,11 +1,16 @@
 """What one request may ask for, and how a request is turned down."""
 
+import re
+
 MOST_BODY_BYTES = 64 << 20  # a text of 16 MB fits, even in a script that JSON escapes throughout
 MOST_TEXTS = 100_000
 MOST_ANSWER_BYTES = 256 << 20
 # An explanation lists every word, so it is far larger and slower than a prediction.
 MOST_EXPLAINED_TEXTS = 1_000
 MOST_EXPLAINED_CHARACTERS = 1_000_000
+
+_MOST_VALUES = 3 * MOST_TEXTS + 16  # texts, labels and former labels, with their field names
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
 class RefusalError(Exception):
@@ -20,3 +25,16 @@ class RefusalError(Exception):
 def check_size(what: str, size: int, limit: int) -> None:
     if size > limit:
         raise RefusalError(413, f"{what} is over the limit of {limit:,}. Send less at a time.")
+
+
+def check_values(body: bytes) -> None:
+    """Refuse millions of tiny values unparsed. As objects they would take seconds and gigabytes."""
+    # Punctuation inside texts does not count, but taking the texts out is seldom needed.
+    if _is_crowded(body) and _is_crowded(_STRING.sub(b"", body, _MOST_VALUES)):
+        raise RefusalError(
+            413, f"The body is over the limit of {MOST_TEXTS:,} texts. Send fewer at a time."
+        )
+
+
+def _is_crowded(json: bytes) -> bool:
+    return len(json) > _MOST_VALUES and sum(map(json.count, b",[{")) > _MOST_VALUES

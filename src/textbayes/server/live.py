@@ -1,19 +1,30 @@
 """Keep what is served in step with the model file."""
 
 import logging
+import os
+import shutil
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from textbayes.errors import ChangeError, TextBayesError
 from textbayes.estimators.estimator import Estimator
 from textbayes.estimators.loading import load
+from textbayes.files.atomic import atomic_write
 from textbayes.files.locking import locked
 from textbayes.server.edition import Edition
 
+Change = Callable[[Estimator], object]
+_Stamp = tuple[int, ...]  # differs for every state of a file, and is empty for a missing one
+
 _POLL_SECONDS = 0.25
 _log = logging.getLogger("textbayes")
+
+
+class _ReplacedError(Exception):
+    """Another program replaced the file while a correction was under way."""
 
 
 class LiveModel:
@@ -25,26 +36,55 @@ class LiveModel:
         self._seen = self._stamp()
         self.edition = Edition(load(path))
 
-    def correct(self, change: Callable[[Estimator], object]) -> Edition:
-        """Change the model that the file holds now, save it, and only then serve it."""
+    def correct(self, changes: list[Change]) -> dict[Change, int | Exception]:
+        """Change the model that the file holds now, save it, and only then serve it.
+
+        Each change gives the number of texts learnt after it, or the error that ruled it out.
+        """
+        refused: dict[Change, Exception] = {}
         with locked(self._path), self._publishing:
-            while True:
-                before = self._stamp()
-                model = load(self._path)
-                change(model)
-                edition = Edition(model)
-                if self._stamp() == before:  # a copy or a move does not take the lock
-                    break
-            model.save(self._path)
-            self.edition, self._seen = edition, self._stamp()
-            return edition
+            while todo := [change for change in changes if change not in refused]:
+                before, model = self._stamp(), load(self._path)
+                documents: dict[Change, int] = {}
+                try:
+                    for change in todo:
+                        documents[change] = _apply(change, model)
+                except Exception as error:
+                    refused[change] = error  # the others start again, on a model it never touched
+                    continue
+                with suppress(_ReplacedError):
+                    edition = Edition(model)
+                    self._seen = self._save(model, before)
+                    self.edition = edition
+                    return {**documents, **refused}
+        return {**refused}
+
+    def _save(self, model: Estimator, before: _Stamp) -> _Stamp:
+        """`mv` and `save` take no lock, so look at the file again when all slow work is done."""
+        with (
+            atomic_write(self._path) as file,
+            TemporaryDirectory(".tmp", ".", Path(file.name).parent) as folder,
+        ):
+            draft = Path(folder, self._path.name)
+            model.save(draft)
+            with draft.open("rb") as content:
+                shutil.copyfileobj(content, file)
+            draft.unlink()
+            file.flush()
+            os.fsync(file.fileno())
+            inode = os.fstat(file.fileno()).st_ino
+            if self._stamp() != before:
+                raise _ReplacedError
+        after = self._stamp()
+        return after if after[:1] == (inode,) else before
 
     def rehearse_correction(self) -> None:
-        """Load the kernels that a correction needs, on a copy that is thrown away."""
+        """Load the kernels that a correction needs, on models that are thrown away."""
         model = load(self._path)
         example = ["Warm up."], model.classes_[:1]
         with suppress(ChangeError):
             Edition(model.partial_fit(*example).forget(*example))
+        type(model)().fit(["Warm up.", "Cool down."], [0, 1])  # a large correction tunes again
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -74,9 +114,17 @@ class LiveModel:
             else:
                 _log.warning("%s has changed, and the new model is served.", self._path)
 
-    def _stamp(self) -> tuple[int, ...] | None:
+    def _stamp(self) -> _Stamp:
         try:
             status = self._path.stat()
         except OSError:
-            return None
+            return ()
         return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _apply(change: Change, model: Estimator) -> int:
+    change(model)
+    documents = model.class_documents_
+    if len(documents) < 2:
+        raise ChangeError("This would leave fewer than two classes. Teach another class first.")
+    return sum(documents.values())

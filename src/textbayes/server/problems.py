@@ -7,15 +7,27 @@ from typing import Any
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
 
-from textbayes.errors import ChangeError, DataError, NotFittedError, TextBayesError
+from textbayes.errors import ChangeError, DataError, TextBayesError
 from textbayes.server.limits import RefusalError
+
+_HTTP_DETAILS = {
+    400: "The body cannot be read as JSON. Encode it as UTF-8, and do not nest it.",
+    404: "There is no such address. /openapi.json lists them.",
+    405: "This address does not take this method. /openapi.json lists the right one.",
+}
 
 
 def handle_problems(app: FastAPI) -> None:
     @app.exception_handler(RefusalError)
     async def refused(_: Request, error: RefusalError) -> JSONResponse:
         return _problem(error.status, error.detail)
+
+    @app.exception_handler(HTTPException)
+    async def unroutable(_: Request, error: HTTPException) -> JSONResponse:
+        detail = _HTTP_DETAILS.get(error.status_code, error.detail)
+        return JSONResponse({"detail": detail}, error.status_code, error.headers)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
@@ -28,8 +40,6 @@ def handle_problems(app: FastAPI) -> None:
             return _problem(422, str(error))
         if isinstance(error, ChangeError):
             return _problem(409, str(error))
-        if isinstance(error, NotFittedError):
-            return _problem(409, "This would leave fewer than two classes. Teach another first.")
         logging.getLogger("textbayes").warning("A correction was not saved. %s", error)
         return _problem(503, f"The correction was not saved. {error}")
 

@@ -41,6 +41,7 @@ def serve(
         ws="none",
         proxy_headers=False,
         server_header=False,
+        timeout_graceful_shutdown=30,  # a stalled client must not keep it running
     )
     config.load()
     with _listen(host, port) as listener, live.watching(), suppress(KeyboardInterrupt):

@@ -90,7 +90,7 @@ class Health(BaseModel):
 
 class Corrected(BaseModel):
     rows: int = Field(description="How many texts the correction held.")
-    documents: int = Field(description="How many texts the model has learnt now.")
+    documents: int = Field(description="How many texts the model had learnt after it.")
 
 
 class Problem(BaseModel):

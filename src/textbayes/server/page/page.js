@@ -1,10 +1,12 @@
 // Texts and labels reach the page only as text nodes. Addresses are relative, for proxies.
 const CLASSES_SHOWN = 8;
+const LEAST_SHOWN = 0.0005; // beyond the three likeliest, a class must round to 0.1%
 const FEATURES_SHOWN = 10;
 const FAINTEST = 0.05; // of the strongest word's evidence; weaker words are left plain
 
 const $ = (id) => document.getElementById(id);
-const percent = (share) => `${(100 * share).toFixed(1)}%`;
+const percent = (share) =>
+  share > 0.9995 ? ">99.9%" : share < 0.0005 ? "<0.1%" : `${(100 * share).toFixed(1)}%`;
 const signed = (number) => `${number < 0 ? "−" : "+"}${Math.abs(number).toFixed(2)}`;
 const side = (evidence) => (evidence < 0 ? "against" : "for");
 const largest = (items) => items.reduce((most, each) => Math.max(most, Math.abs(each.evidence)), 1e-9);
@@ -18,6 +20,11 @@ function element(tag, { size, ...properties }, ...children) {
   if (size !== undefined) node.style.setProperty("--size", size);
   node.append(...children);
   return node;
+}
+
+// A long name such as card_not_working breaks at its underscores.
+function name(label) {
+  return element("bdi", {}, ...label.split(/(?<=_)/).flatMap((part) => [part, element("wbr", {})]));
 }
 
 function fill(id, nodes) {
@@ -52,14 +59,15 @@ function keyOf(label, keys) {
 
 function showPrediction(result, keys, blank) {
   const ranked = Object.entries(result.probabilities).sort((a, b) => b[1] - a[1]);
-  $("predicted").textContent = blank ? "No text yet" : keyOf(result.predicted, keys);
+  const shown = ranked.filter(([, share], i) => i < 3 || (i < CLASSES_SHOWN && share >= LEAST_SHOWN));
+  fill("predicted", [name(blank ? "No text yet" : keyOf(result.predicted, keys))]);
   $("confidence").textContent = blank ? "" : percent(result.confidence);
   if (blank) say("guess", "This is what the model expects before it reads a word.");
   else say("guess", result.known ? "" : "The model knows none of these words, so this is a guess.");
-  fill("probabilities", ranked.slice(0, CLASSES_SHOWN).map(([key, share]) =>
-    element("li", {}, element("bdi", {}, key), element("span", {}, percent(share)),
+  fill("probabilities", shown.map(([key, share]) =>
+    element("li", {}, name(key), element("span", {}, percent(share)),
       element("div", { className: "track" }, element("div", { className: "fill", size: share })))));
-  const rest = ranked.slice(CLASSES_SHOWN);
+  const rest = ranked.slice(shown.length);
   const share = percent(rest.reduce((sum, [, each]) => sum + each, 0));
   say("other-classes", rest.length ? `${share} for the other ${rest.length.toLocaleString("en")}.` : "");
 }
@@ -91,8 +99,9 @@ function showEvidence(result) {
 
 function offerLabels(keys) {
   const { options, value } = $("label");
-  if (options.length === keys.length && keys.every((key, i) => options[i].value === key)) return;
-  fill("label", keys.map((key) => new Option(key, key, false, key === value)));
+  const offered = ["", ...keys]; // nothing is chosen at first, so that a stray Enter teaches nothing
+  if (options.length === offered.length && offered.every((key, i) => options[i].value === key)) return;
+  fill("label", offered.map((key) => new Option(key || "Choose a class", key, false, key === value)));
 }
 
 function show(result, text) {
@@ -134,23 +143,29 @@ async function describe() {
   $("correction").hidden = !corrections;
 }
 
+function offerUndo() {
+  $("undo").hidden = taught?.texts[0] !== $("text").value;
+}
+
 async function correct(path, body, lesson, outcome) {
+  const focused = document.activeElement;
   $("correction").inert = true;
   try {
     await call(path, body, { Authorization: `Bearer ${$("token").value}` });
     taught = lesson;
-    $("undo").hidden = !taught;
+    offerUndo();
     $("outcome").textContent = outcome;
     await Promise.all([update(), describe()]);
   } catch (error) {
     $("outcome").textContent = error.message;
   }
   $("correction").inert = false;
+  if (document.activeElement === document.body) focused.focus();
 }
 
 $("text").addEventListener("input", () => {
   $("outcome").textContent = "";
-  $("undo").hidden = taught?.texts[0] !== $("text").value;
+  offerUndo();
   update();
 });
 $("correction").addEventListener("submit", (event) => {
