@@ -103,24 +103,23 @@ class NaiveBayes(Estimator):
         )
 
     def _train(self, analyzer: Analyzer, run: Runner, complete: bool) -> Model:
-        alpha = options.positive_number("alpha", self.alpha)
-        limits = options.whole_number("min_count", self.min_count), self.max_features
-        if self.max_features is not None:
-            options.whole_number("max_features", self.max_features)
+        options.positive_number("alpha", self.alpha)  # before the texts are read
+        limits = self._limits()
         if analyzer.settings.weighting == "tfidf":
             counts = _count_tfidf(analyzer, run, *limits)
         else:
             counts = _within_limits(run(Job(analyzer)).counts, *limits)
 
         labels = counts.labels()
-        prior = options.by_class("class_prior", self.class_prior, "uniform", labels)
-        weight = options.by_class("class_weight", self.class_weight, "balanced", labels)
+        method = _variant(self.variant, self.alpha, self.class_prior, self.class_weight, labels)
         if complete:
-            options.check_named_classes("class_prior", prior, labels)
-            options.check_named_classes("class_weight", weight, labels)
-        method = Variant(str(self.variant), alpha, prior, weight)
-        _check_priors(method, labels)
+            options.check_named_classes("class_prior", method.class_prior, labels)
+            options.check_named_classes("class_weight", method.class_weight, labels)
         return Model(analyzer, counts, method)
+
+    def _limits(self) -> tuple[int, int | None]:
+        least, most = options.whole_number("min_count", self.min_count), self.max_features
+        return least, None if most is None else options.whole_number("max_features", most)
 
     def _passes(self) -> int:
         return 2 if self.weighting == "tfidf" else 1
@@ -137,12 +136,14 @@ class NaiveBayes(Estimator):
 
     def _merge(self, model: Model, counts: Counts, method: Method) -> None:
         for name, ours in model.method.to_json().items():
-            check_mergeable(name, ours, method.to_json()[name])
+            check_mergeable("variant" if name == "name" else name, ours, method.to_json()[name])
         _check_priors(method, counts.labels())
         model.add(counts)
 
     def _restore_model(self, analyzer: Analyzer, counts: Counts, method: dict[str, Any]) -> Model:
-        return Model(analyzer, counts, Variant(**method))
+        prior, weight = (options.as_option(method[key]) for key in ("class_prior", "class_weight"))
+        variant = _variant(method["name"], method["alpha"], prior, weight, counts.labels())
+        return Model(analyzer, counts, variant)
 
     def _portable_params(self, model: Model) -> dict[str, Any]:
         params = self._fitted_params
@@ -169,6 +170,19 @@ class NaiveBayes(Estimator):
             class_prior=options.as_option(method["class_prior"]),
             class_weight=options.as_option(method["class_weight"]),
         )
+        self._limits()
+
+
+def _variant(name: str, alpha: float, prior: Any, weight: Any, labels: list[Label]) -> Variant:
+    """The method that these options ask for, checked."""
+    variant = Variant(
+        name=options.one_of("variant", name, VARIANTS),
+        alpha=options.positive_number("alpha", alpha),
+        class_prior=options.by_class("class_prior", prior, "uniform", labels),
+        class_weight=options.by_class("class_weight", weight, "balanced", labels),
+    )
+    _check_priors(variant, labels)
+    return variant
 
 
 def _check_priors(method: Method, labels: list[Label]) -> None:

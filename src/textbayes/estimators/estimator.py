@@ -3,24 +3,28 @@
 import threading
 import warnings
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any, ClassVar, Self
 
 from textbayes.errors import ChangeError, DataError, SettingsError, TinyClassWarning
+from textbayes.estimators import options
 from textbayes.estimators.params import same_value
 from textbayes.estimators.predictor import Predictor
-from textbayes.inputs.columns import Column
-from textbayes.inputs.examples import Batch, Columns, as_batches, held, is_repeatable
+from textbayes.inputs.columns import Column, stored
+from textbayes.inputs.examples import Batch, Columns, as_batches, repeatable
+from textbayes.inputs.labels import Label
+from textbayes.kernels.count import ONE
 from textbayes.model import file, snapshot
 from textbayes.model.counting import Job, Runner, Tally
-from textbayes.model.counts import DOCUMENTS, TOTAL, Counts
+from textbayes.model.counts import DOCUMENTS, TOTAL, WEIGHT, Counts
 from textbayes.model.model import Method, Model
 from textbayes.text.analyzer import Analyzer
 from textbayes.text.settings import TextSettings
 from textbayes.threads import thread_count
 
 _TINY, _LARGE = 2, 200  # a class this small, beside one this large, gets a warning
+_LIGHTEST = 1e-5  # a mean sample weight below this would be rounded too coarsely
 
 
 class Estimator(Predictor):
@@ -71,19 +75,11 @@ class Estimator(Predictor):
     ) -> Self:
         """Learn these texts, and nothing else."""
         batches = as_batches(texts, labels, sample_weight)
-        if self._passes() > 1 and not is_repeatable(batches):
-            batches = held(batches)
-        return self.fit_with(self._runner(batches))
+        return self.fit_with(self._runner(repeatable(batches) if self._passes() > 1 else batches))
 
     def fit_with(self, run: Runner) -> Self:
         """Fit from counting passes that `run` makes anywhere. This is how Spark fits."""
-
-        def checked(job: Job) -> Tally:
-            tally = run(job)
-            _check_corpus(tally.counts)
-            return tally
-
-        self._adopt(self._train(Analyzer(self._settings()), checked, complete=True))
+        self._adopt(self._train(Analyzer(self._settings()), _checked(run), complete=True))
         self.metadata = {}
         documents = self.class_documents_
         tiny = [label for label, count in documents.items() if count <= _TINY]
@@ -94,6 +90,18 @@ class Estimator(Predictor):
             )
             warnings.warn(message, TinyClassWarning, stacklevel=3)
         return self
+
+    def fitted_on_part(self, batches: Iterable[Batch], labels: list[Label]) -> Self:
+        """A new model like this one, from part of a corpus that has these sorted labels in all."""
+        params = self.get_params()
+        for name in params.keys() & options.CLASS_KEYWORDS.keys():
+            setting = options.by_class(name, params[name], options.CLASS_KEYWORDS[name], labels)
+            options.check_named_classes(name, setting, labels)
+            params[name] = options.as_option(setting)
+        part = type(self)(**params)
+        run = _checked(part._runner(batches))
+        part._adopt(part._train(Analyzer(part._settings()), run, complete=False))
+        return part
 
     def partial_fit(
         self, texts: Column, labels: Column | None = None, sample_weight: Column | None = None
@@ -127,8 +135,8 @@ class Estimator(Predictor):
     ) -> Self:
         """Move texts from the labels that they were learnt with to new ones, in one step."""
         model = self._changeable()
-        texts = list(texts) if isinstance(texts, Iterator) else texts
-        weights = list(sample_weight) if isinstance(sample_weight, Iterator) else sample_weight
+        texts = stored(texts, "texts")
+        weights = None if sample_weight is None else stored(sample_weight, "sample weights")
         wrong = self._runner([Columns(texts, was, weights)])(Job(model.analyzer))
         right = self._runner([Columns(texts, labels, weights)])(Job(model.analyzer))
         with model.changing():
@@ -180,8 +188,9 @@ class Estimator(Predictor):
         saved = snapshot.Snapshot(description["labels"], arrays)
         counts = snapshot.restore(saved, thread_count(self.n_jobs))
         settings = TextSettings(**description["text"])
-        if settings.weighting == "tfidf" and len(counts.idf) != counts.features:
+        if len(counts.idf) != counts.features * (settings.weighting == "tfidf"):
             raise snapshot.MalformedError("idf")
+        options.stemmer(settings.stem)  # it would otherwise be missed until the first text
         return self._restore_model(Analyzer(settings), counts, description["method"])
 
     @classmethod
@@ -190,7 +199,7 @@ class Estimator(Predictor):
         model = estimator._restore(description, arrays)
         estimator._restore_params(model, description["params"])
         estimator._adopt(model)
-        estimator.metadata = description["metadata"]
+        estimator.metadata = dict(description["metadata"])
         return estimator
 
     def __getstate__(self) -> dict[str, Any]:
@@ -235,6 +244,15 @@ def check_mergeable(name: str, ours: object, theirs: object) -> None:
         )
 
 
+def _checked(run: Runner) -> Runner:
+    def checked(job: Job) -> Tally:
+        tally = run(job)
+        _check_corpus(tally.counts)
+        return tally
+
+    return checked
+
+
 def _check_corpus(counts: Counts) -> None:
     classes = counts.sorted_classes()
     if len(classes) == 0:
@@ -243,6 +261,11 @@ def _check_corpus(counts: Counts) -> None:
         raise DataError(
             f"There is only one class: all {counts.sizes[classes[0], DOCUMENTS]:,} texts have the "
             f"label {counts.classes.labels[classes[0]]!r}. Give texts of at least two classes."
+        )
+    if counts.sizes[:, WEIGHT].sum() < _LIGHTEST * ONE * counts.sizes[:, DOCUMENTS].sum():
+        raise DataError(
+            f"The sample weights average less than {_LIGHTEST:g}, which is too little to count. "
+            "Multiply them by a common factor: a weight of 1 stands for one text."
         )
     if not counts.sizes[:, TOTAL].any():
         raise DataError(

@@ -13,5 +13,5 @@ def load(path: file.FilePath) -> Estimator:
     description, arrays = file.read(path)
     try:
         return _KINDS[description["kind"]].from_saved(description, arrays)
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except file.MISFITS as error:
         raise file.damaged(path, f"its contents do not fit together ({error})") from None

@@ -16,6 +16,7 @@ from textbayes.text.settings import ENGLISH_NEGATORS
 Words = Iterable[str] | PathLike[str]
 LexiconSource = str | PathLike[str] | Iterable[str | PathLike[str]] | Mapping[str, Any]
 ClassNumbers = str | Mapping[Any, float] | Sequence[float] | None
+CLASS_KEYWORDS = {"class_prior": "uniform", "class_weight": "balanced"}
 
 # Snowball knows its languages by name and by code, but the stop lists go by code alone.
 _LANGUAGE_CODES = {

@@ -2,6 +2,7 @@
 
 import inspect
 import reprlib
+from os import PathLike
 from typing import Any, ClassVar, Self
 
 from textbayes.errors import SettingsError
@@ -9,9 +10,8 @@ from textbayes.errors import SettingsError
 
 def same_value(left: object, right: object) -> bool:
     """Equality that is safe for any parameter, arrays too."""
-    return left is right or (
-        isinstance(left, str | int | float) and isinstance(right, type(left)) and left == right
-    )
+    plain = str | int | float | list | tuple | dict | PathLike
+    return left is right or (isinstance(left, plain) and isinstance(right, plain) and left == right)
 
 
 class Parameters:

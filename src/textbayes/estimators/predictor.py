@@ -9,11 +9,11 @@ import numpy as np
 
 from textbayes.arrays import Array, Floats
 from textbayes.errors import DataError, NotFittedError
-from textbayes.estimators.options import one_of
+from textbayes.estimators.options import one_of, whole_number
 from textbayes.estimators.params import Parameters, same_value
 from textbayes.explain import overview
 from textbayes.explain.explanation import Explanation
-from textbayes.explain.reasons import main_reasons
+from textbayes.explain.reasons import MOST_REASONS, main_reasons
 from textbayes.explain.text import explain_text
 from textbayes.inputs.columns import Column
 from textbayes.inputs.examples import Batch, Examples, as_batches
@@ -98,7 +98,7 @@ class Predictor(Parameters, ABC):
 
     def predict_top(self, texts: Column, k: int = 3) -> tuple[Array, Floats]:
         """Each text's `k` likeliest labels, best first, and their probabilities."""
-        answers = self._fitted().answer(texts, LOG_PROBA, self.n_jobs)
+        answers = self.answer(texts, "log_proba")
         ranking = answers.ranking(k)
         return answers.classes[ranking], np.exp(np.take_along_axis(answers.matrix, ranking, 1))
 
@@ -154,11 +154,13 @@ class Predictor(Parameters, ABC):
 
     def reasons(self, texts: Column, count: int = 3) -> list[list[str]]:
         """For each text, the known features that most favour its label over the runner-up."""
+        count = whole_number("The number of reasons", count, MOST_REASONS)
         with self._fitted().scoring(self.n_jobs) as scorer:
             return main_reasons(scorer, texts, count, thread_count(self.n_jobs))
 
     def top_features(self, count: int = 10) -> dict[Label, list[tuple[str, float]]]:
         """Each class's strongest features, with their λ against the other classes."""
+        count = whole_number("The number of features", count)
         with self._fitted().scoring(self.n_jobs) as scorer:
             return overview.top_features(scorer, count)
 

@@ -8,7 +8,7 @@ import numpy as np
 from textbayes.arrays import Array, Bools, Floats, Ids, Ints
 from textbayes.estimators.auto import AutoNaiveBayes
 from textbayes.inputs.columns import Column
-from textbayes.inputs.examples import Batch, as_batches, example_chunks, held, is_repeatable
+from textbayes.inputs.examples import Batch, as_batches, example_chunks, repeatable
 from textbayes.inputs.labels import Classes, label_array
 from textbayes.kernels.leave_out import Cases
 from textbayes.model.counting import fixed_point
@@ -34,8 +34,7 @@ class Audit:
 
 def audit(texts: Column, labels: Column | None = None, *, n_jobs: int | None = None) -> Audit:
     """Judge each row by all the others. Without `labels`, `texts` is what `read` returns."""
-    batches = as_batches(texts, labels, None)
-    batches = batches if is_repeatable(batches) else held(batches)
+    batches = repeatable(as_batches(texts, labels, None))
     model = AutoNaiveBayes(n_jobs=n_jobs).fit(batches).left_out()
     given, copies, copy_labels, copy_weights = _find_copies(batches, model.classes)
 

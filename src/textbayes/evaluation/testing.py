@@ -1,11 +1,11 @@
 """Evaluate a model on texts that it has not learnt."""
 
-import warnings
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from textbayes.errors import DataError, SettingsError, TinyClassWarning
+from textbayes.arrays import Bools, Ids
+from textbayes.errors import DataError, SettingsError
 from textbayes.estimators.estimator import Estimator
 from textbayes.estimators.options import whole_number
 from textbayes.evaluation.metrics import Tally
@@ -16,11 +16,10 @@ from textbayes.inputs.examples import (
     Examples,
     as_batches,
     example_chunks,
-    held,
-    is_repeatable,
     numbered_batch,
+    repeatable,
 )
-from textbayes.inputs.labels import Classes
+from textbayes.inputs.labels import Classes, Label, label_array
 from textbayes.kernels.score import LOG_PROBA, Verdicts
 
 
@@ -48,16 +47,13 @@ def cross_validate(
     """
     if whole_number("folds", folds) < 2:
         raise SettingsError(f"folds is {folds}. Use at least 2.")
-    batches = as_batches(texts, labels, None)
-    batches = batches if is_repeatable(batches) else held(batches)
-    tally, fold_of = Tally(beta), _deal(batches, folds)
+    tally, batches = Tally(beta), repeatable(as_batches(texts, labels, None))
+    fold_of, classes = _deal(batches, folds)
     for fold in range(folds):
-        model = type(estimator)(**estimator.get_params())
-        with warnings.catch_warnings(action="ignore", category=TinyClassWarning):
-            try:
-                model.fit(_Rows(batches, fold_of != fold))
-            except DataError as error:
-                raise DataError(f"Without fold {fold + 1} of {folds}: {error}") from None
+        try:
+            model = estimator.fitted_on_part(_Rows(batches, fold_of != fold), classes)
+        except DataError as error:
+            raise DataError(f"Without fold {fold + 1} of {folds}: {error}") from None
         _add_verdicts(tally, model, _Rows(batches, fold_of == fold))
     return tally.result()
 
@@ -81,28 +77,30 @@ def _add_verdicts(tally: Tally, model: Estimator, batches: Iterable[Batch]) -> N
     model.judge(batches, LOG_PROBA, add)
 
 
-def _deal(batches: Iterable[Batch], folds: int) -> np.ndarray:
-    """Each row's fold."""
-    digests, labels = [np.zeros(0, np.uint64)], [np.zeros(0, np.int32)]
-    for chunk, numbers, _ in example_chunks(batches, Classes()):
+def _deal(batches: Iterable[Batch], folds: int) -> tuple[Ids, list[Label]]:
+    """Each row's fold, and the sorted labels."""
+    classes, digests, labels = Classes(), [np.zeros(0, np.uint64)], [np.zeros(0, np.int32)]
+    for chunk, numbers, _ in example_chunks(batches, classes):
         digests.append(chunk.digests())
         labels.append(numbers)
-    _, firsts, copies = np.unique(np.concatenate(digests), return_index=True, return_inverse=True)
-    if len(firsts) < folds:
+    texts, text_of = np.unique(np.concatenate(digests), return_inverse=True)
+    if len(texts) < folds:
         raise DataError(
-            f"There are {len(firsts)} different texts for {folds} folds. Use fewer folds."
+            f"There are {len(texts)} different texts for {folds} folds. Use fewer folds."
         )
-    fold_of = np.empty(len(firsts), np.int32)
-    fold_of[np.argsort(np.concatenate(labels)[firsts], kind="stable")] = (
-        np.arange(len(firsts)) % folds
-    )
-    return fold_of[copies]
+    # Texts are dealt by label and then by hash, so the order of the rows cannot matter.
+    names, ranks = np.unique(label_array(classes.labels), return_inverse=True)
+    text_ranks = np.zeros(len(texts), np.int64)
+    np.maximum.at(text_ranks, text_of, ranks[np.concatenate(labels)])
+    fold_of = np.empty(len(texts), np.int32)
+    fold_of[np.argsort(text_ranks, kind="stable")] = np.arange(len(texts)) % folds
+    return fold_of[text_of], names.tolist()
 
 
 class _Rows:
     """Some rows of a stream of batches."""
 
-    def __init__(self, batches: Iterable[Batch], chosen: np.ndarray) -> None:
+    def __init__(self, batches: Iterable[Batch], chosen: Bools) -> None:
         self._batches = batches
         self._chosen = chosen
 

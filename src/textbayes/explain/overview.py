@@ -25,8 +25,6 @@ def _shown_features(scorer: Scorer) -> Array:
 
 
 def top_features(scorer: Scorer, count: int) -> dict[Label, list[tuple[str, float]]]:
-    if count < 1:
-        raise SettingsError(f"Cannot list {count} features. Ask for at least 1.")
     shown = _shown_features(scorer)
     positions, labels, _ = scorer.counts.entries(shown)
     strengths = contrasts(scorer.weights, shown[positions], labels)

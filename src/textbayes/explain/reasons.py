@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from textbayes.errors import SettingsError
 from textbayes.explain.weights import log_ratios
 from textbayes.inputs.chunks import Chunk
 from textbayes.inputs.columns import Column
@@ -17,8 +16,6 @@ MOST_REASONS = 100
 
 
 def main_reasons(scorer: Scorer, texts: Column, count: int, threads: int) -> list[list[str]]:
-    if not 1 <= count <= MOST_REASONS:
-        raise SettingsError(f"Cannot give {count} reasons. Ask for 1 to {MOST_REASONS}.")
     vocabulary, weights = scorer.counts.vocabulary, scorer.weights
     done = {-1: np.zeros((0, count), np.int32)}
 

@@ -5,9 +5,10 @@ from collections import defaultdict
 
 import numpy as np
 
-from textbayes.arrays import Array, Bools, Floats, Ids
+from textbayes.arrays import Array, Floats, Ids
 from textbayes.errors import SettingsError
-from textbayes.explain.explanation import Contribution, Explanation, Segment
+from textbayes.explain.explanation import Contribution, Explanation
+from textbayes.explain.segments import segments
 from textbayes.explain.weights import log_ratios
 from textbayes.inputs.chunks import pack_strings
 from textbayes.inputs.labels import Label
@@ -15,6 +16,7 @@ from textbayes.kernels.score import LOG_PROBA
 from textbayes.model.scorer import Scorer
 from textbayes.text.analyzer import Reading
 from textbayes.text.fragments import list_word_fragments
+from textbayes.text.settings import TextSettings
 
 
 def explain_text(
@@ -42,7 +44,12 @@ def explain_text(
     prior, bias = (
         float(np.subtract(*each[pair])) for each in (scorer.weights.prior, scorer.weights.bias)
     )
-    occurrences = _Occurrences(scorer, reading, evidence)
+
+    # By occurrence in the text:
+    features, places = reading.listing.ids, _places(reading, scorer.analyzer.settings)
+    shares = evidence[features] / np.bincount(features)[features]
+    shown = (known | (evidence != 0))[features]
+    names = np.array(reading.vocabulary.names(np.arange(len(ids))), object)
     return Explanation(
         text=text,
         label=labels[first],
@@ -51,10 +58,10 @@ def explain_text(
         log_odds=float(log_proba[first] - log_proba[second]),
         prior=prior,
         absence=bias - prior,
-        contributions=occurrences.contributions(known | (evidence != 0)),
-        unknown=tuple(reading.vocabulary.names(unknown)),
+        contributions=_contributions(names[features[shown]], shares[shown], places[shown]),
+        unknown=tuple(names[unknown]),
         known=bool(verdicts.known[0]),
-        segments=occurrences.segments(text, ~known[tokens]),
+        segments=segments(text, reading.token_spans, ~known[tokens], places, shares),
     )
 
 
@@ -88,59 +95,18 @@ def _evidence_of_fragments(scorer: Scorer, reading: Reading, words: Ids, pair: I
     return np.bincount(owners, ratios, len(words)) / math.sqrt(max(len(reading.token_spans), 1))
 
 
-class _Occurrences:
-    """Every place where a feature occurs: the tokens that it covers, and its share of evidence."""
-
-    def __init__(self, scorer: Scorer, reading: Reading, evidence: Floats) -> None:
-        self._reading = reading
-        self._ids = ids = reading.listing.ids
-        self._firsts, self._lasts = reading.covered_tokens(scorer.analyzer.settings)
-        self._shares = evidence[ids] / np.bincount(ids, minlength=len(evidence))[ids]
-
-    def contributions(self, shown: Bools) -> tuple[Contribution, ...]:
-        reading, spans = self._reading, self._reading.token_spans
-        places = np.concatenate(
-            [np.stack([spans[self._firsts, 0], spans[self._lasts, 1]], 1), reading.match_spans]
-        )
-        # Features with one name, such as a word and the same word near the start, are one line.
-        names = reading.vocabulary.names(np.arange(len(reading.vocabulary)))
-        sums: dict[str, float] = defaultdict(float)
-        where: dict[str, set[tuple[int, int]]] = defaultdict(set)
-        kept = shown[self._ids]
-        columns = (each[kept].tolist() for each in (self._ids, self._shares, places))
-        for feature, share, (start, end) in zip(*columns, strict=True):
-            sums[names[feature]] += share
-            where[names[feature]].add((start, end))
-        found = (Contribution(name, sums[name], tuple(sorted(where[name]))) for name in sums)
-        return tuple(sorted(found, key=lambda each: -abs(each.evidence)))
-
-    def segments(self, text: str, unknown: Bools) -> tuple[Segment, ...]:
-        spans, matches = self._reading.token_spans, self._reading.match_spans
-        firsts = np.concatenate(
-            [self._firsts, np.searchsorted(spans[:, 1], matches[:, 0], "right")]
-        )
-        lasts = np.concatenate([self._lasts, np.searchsorted(spans[:, 0], matches[:, 1]) - 1])
-        by_token = _spread(self._shares, firsts, lasts, len(spans))
-
-        segments: list[Segment] = []
-        done = 0
-        columns = spans.tolist(), by_token.tolist(), unknown.tolist()
-        for (start, end), evidence, is_unknown in zip(*columns, strict=True):
-            if start < done:  # one character, such as ½, gave several tokens
-                last = segments.pop()
-                start, evidence = done - len(last.text), evidence + last.evidence
-            elif start > done:
-                segments.append(Segment(text[done:start], 0.0, False))
-            segments.append(Segment(text[start:end], evidence, is_unknown))
-            done = end
-        return tuple(segments + [Segment(text[done:], 0.0, False)] * (done < len(text)))
+def _places(reading: Reading, settings: TextSettings) -> Ids:
+    """The start and end of each feature's occurrence, in listing order."""
+    spans, (firsts, lasts) = reading.token_spans, reading.covered_tokens(settings)
+    return np.concatenate([np.stack([spans[firsts, 0], spans[lasts, 1]], 1), reading.match_spans])
 
 
-def _spread(shares: Floats, firsts: Array, lasts: Array, tokens: int) -> Floats:
-    """Divide each share evenly among its tokens. A lexicon match on stop words has none."""
-    widths = lasts - firsts + 1
-    by_token = np.zeros(tokens)
-    for offset in range(widths.max(initial=0)):
-        wide = widths > offset
-        by_token += np.bincount(firsts[wide] + offset, shares[wide] / widths[wide], tokens)
-    return by_token
+def _contributions(names: Array, shares: Floats, places: Ids) -> tuple[Contribution, ...]:
+    """Features with one name, such as a word and the same word near the start, are one line."""
+    sums: dict[str, float] = defaultdict(float)
+    where: dict[str, set[tuple[int, int]]] = defaultdict(set)
+    for name, share, (start, end) in zip(names, shares.tolist(), places.tolist(), strict=True):
+        sums[name] += share
+        where[name].add((start, end))
+    found = (Contribution(name, sums[name], tuple(sorted(where[name]))) for name in sums)
+    return tuple(sorted(found, key=lambda each: -abs(each.evidence)))

@@ -19,6 +19,16 @@ def is_arrow(column: object) -> bool:
     return arrow is not None and isinstance(column, arrow.Array | arrow.ChunkedArray)
 
 
+def is_stored(column: object) -> bool:
+    """Whether the values are surely in memory, and so can be read again."""
+    return isinstance(column, list | tuple) or is_arrow(column) or hasattr(column, "shape")
+
+
+def stored(column: Column, name: str) -> Column:
+    """The column, read into a list if it may be readable only once."""
+    return column if is_stored(column) else list(as_column(column, name))
+
+
 def as_column(column: Any, name: str) -> Any:
     """`column` as a list, a tuple, a flat NumPy array, an Arrow array or an iterator."""
     if isinstance(column, list | tuple) or is_arrow(column):

@@ -9,7 +9,7 @@ import numpy as np
 from textbayes.arrays import Floats, Ids
 from textbayes.errors import DataError
 from textbayes.inputs.chunks import Chunk
-from textbayes.inputs.columns import Column, as_column
+from textbayes.inputs.columns import Column, as_column, is_stored
 from textbayes.inputs.labels import Classes, check_weights
 from textbayes.inputs.texts import text_chunks
 
@@ -48,12 +48,17 @@ def as_batches(texts: Column, labels: Column | None, weights: Column | None) -> 
     return texts
 
 
-def is_repeatable(batches: Iterable[Batch]) -> bool:
-    """Whether a second pass would see the same rows."""
+def repeatable(batches: Iterable[Batch]) -> Iterable[Batch]:
+    """The same rows, for more than one pass. What may be readable only once is held in memory."""
     if isinstance(batches, list):
-        columns = (getattr(batch, name, None) for batch in batches for name in Columns._fields)
-        return not any(isinstance(column, Iterator) for column in columns)
-    return not isinstance(batches, Iterator)
+        columns = [getattr(batch, name, None) for batch in batches for name in Columns._fields]
+        once = any(column is not None and not is_stored(column) for column in columns)
+    else:
+        once = isinstance(batches, Iterator)
+    if not once:
+        return batches
+    classes = Classes()
+    return [numbered_batch(examples, classes) for examples in example_chunks(batches, classes)]
 
 
 def example_chunks(batches: Iterable[Batch], classes: Classes) -> Iterator[Examples]:
@@ -80,12 +85,6 @@ def numbered_batch(examples: Examples, classes: Classes) -> Batch:
     """Turn a chunk back into a batch."""
     labels = [classes.labels[number] for number in examples.labels.tolist()]
     return Columns(examples.texts, labels, examples.weights)
-
-
-def held(batches: Iterable[Batch]) -> list[Batch]:
-    """Read a stream into memory, for more than one pass."""
-    classes = Classes()
-    return [numbered_batch(examples, classes) for examples in example_chunks(batches, classes)]
 
 
 def _no_labels() -> DataError:

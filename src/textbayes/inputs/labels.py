@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from enum import Enum
+from typing import Any, cast
 
 import numpy as np
 
@@ -52,25 +53,28 @@ class Classes:
         """The numbers of a list, NumPy array or Arrow array of labels."""
         distinct, codes = _factorise(labels, first_row)
         for code, label in enumerate(distinct):
-            if not _is_label(plain_label(label)):
+            if not is_label(plain_label(label)):
                 raise _not_a_label(label, first_row + int(np.argmax(codes == code)))
         numbers = np.array([self.number(plain_label(label)) for label in distinct], np.int32)
         return numbers[codes]
 
 
 def plain_label(label: Any) -> Any:
+    """A NumPy scalar or an enum's member is saved, and comes back, as its value."""
+    label = label.value if isinstance(label, Enum) else label
     if isinstance(label, np.generic):
         return label.item()
-    # A member of a string enum is saved, and comes back, as its value.
     return str.__str__(label) if isinstance(label, str) else label
 
 
 def label_array(labels: list[Label]) -> Array:
-    """Strings stay Python objects: NumPy's own would pad every label to the longest."""
-    return np.array(labels, object if labels and isinstance(labels[0], str) else None)
+    """Python objects where NumPy would pad strings to the longest, or round huge integers."""
+    first = labels[0] if labels else None
+    huge = type(first) is int and max(map(abs, cast(list[int], labels))) >= 1 << 63
+    return np.array(labels, object if huge or isinstance(first, str) else None)
 
 
-def _is_label(label: object) -> bool:
+def is_label(label: object) -> bool:
     return type(label) in (str, int, bool) or (type(label) is float and math.isfinite(label))
 
 
@@ -94,7 +98,7 @@ def _factorise(labels: Any, first_row: int) -> tuple[list[Any], Array]:
         keys = labels
     else:
         for index, label in enumerate(labels):
-            if not isinstance(label, str | int | float | np.generic):
+            if not isinstance(label, str | int | float | np.generic | Enum):
                 raise _not_a_label(label, first_row + index)
         keys = list(zip(map(type, labels), labels, strict=True))
     positions = {key: position for position, key in enumerate(dict.fromkeys(keys))}

@@ -1,5 +1,6 @@
 """What a model says about a batch of texts."""
 
+from numbers import Integral, Real
 from typing import NamedTuple
 
 import numpy as np
@@ -24,8 +25,8 @@ class Answers(NamedTuple):
 
     def sure(self, min_confidence: float) -> Bools:
         """The rows that have a known word and at least this confidence."""
-        if not 0 <= min_confidence <= 1:
-            raise SettingsError(f"min_confidence is {min_confidence}. Give a number from 0 to 1.")
+        if not (isinstance(min_confidence, Real) and 0 <= min_confidence <= 1):
+            raise SettingsError(f"min_confidence is {min_confidence!r}. Give a number from 0 to 1.")
         return self.known & (self.confidence >= min_confidence)
 
     def labels(self, min_confidence: float | None = None) -> Array:
@@ -38,6 +39,6 @@ class Answers(NamedTuple):
 
     def ranking(self, k: int) -> Array:
         """For each row, the positions of the `k` highest columns of `matrix`, highest first."""
-        if k < 1:
-            raise SettingsError(f"k is {k}. Ask for at least 1 class.")
+        if not (isinstance(k, Integral) and k >= 1):
+            raise SettingsError(f"k is {k!r}. Ask for a whole number of classes, at least 1.")
         return np.argsort(-self.matrix, axis=1, kind="stable")[:, :k]

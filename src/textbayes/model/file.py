@@ -16,13 +16,21 @@ from textbayes.files.atomic import atomic_write
 
 FORMAT = 1
 _KEY = "textbayes"
+# What using a JSON value of the wrong type, size or depth can raise.
+MISFITS = ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError
 
 FilePath = str | PathLike[str]
 
 
 def write(path: FilePath, description: dict[str, Any], arrays: dict[str, Array]) -> None:
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    header = {"format": FORMAT, "checksum": _checksum(description, arrays), "model": description}
+    try:
+        checksum = _checksum(description, arrays)
+    except (TypeError, ValueError) as error:
+        raise ModelFileError(
+            f"Cannot save {path}: {error}. Put only JSON values in the model's metadata."
+        ) from None
+    header = {"format": FORMAT, "checksum": checksum, "model": description}
     content = safetensors.numpy.save(arrays, {_KEY: json.dumps(header)})
     with atomic_write(path) as file:
         file.write(content)
@@ -48,7 +56,7 @@ def read(path: FilePath) -> tuple[dict[str, Any], dict[str, Array]]:
             version = int(header["format"])
             names = content.keys() if version <= FORMAT else []
             arrays = {name: content.get_tensor(name) for name in names}
-    except (safetensors.SafetensorError, ValueError, LookupError, TypeError):
+    except (safetensors.SafetensorError, *MISFITS):
         raise damaged(path, "it is cut short, or its header is broken") from None
     if version > FORMAT:
         raise ModelFileError(

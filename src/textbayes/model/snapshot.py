@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textbayes.arrays import Array, Bools, Ints
-from textbayes.inputs.labels import Classes, Label
+from textbayes.inputs.labels import Classes, Label, is_label
 from textbayes.kernels import keys
 from textbayes.kernels.count import LARGEST_TOTAL, ONE
 from textbayes.kernels.restore import append_ngrams, fill_rows
@@ -105,9 +105,10 @@ def restore(snapshot: Snapshot, threads: int = 1) -> Counts:
     _require(len(arrays["row_classes"]) == len(arrays["counts"]), "counts")
     sizes = arrays["class_sizes"]
     _require(sizes.shape == (len(labels), 2) and (sizes > 0).all(), "class_sizes")
+    _require(sizes.sum(axis=0, dtype=np.float64).max() <= LARGEST_TOTAL, "class_sizes")
 
     counts = Counts(Classes(labels), Vocabulary(features + features // 16))
-    _require(counts.classes.labels == sorted(labels), "labels")
+    _require(counts.classes.labels == sorted(labels) and all(map(is_label, labels)), "labels")
     counts.sizes[:, [DOCUMENTS, WEIGHT]] = sizes
     counts.idf = arrays["idf"]
     tasks = (

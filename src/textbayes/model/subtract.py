@@ -11,10 +11,13 @@ from textbayes.model.counts import DOCUMENTS, TOTAL, WEIGHT, Counts
 
 def subtract(counts: Counts, other: Counts, once_per_text: bool) -> Ids:
     """Subtract `other` and return the features touched, or change nothing and raise."""
-    classes = np.array([_class_number(counts, label) for label in other.classes.labels], np.int32)
+    taught = other.sorted_classes()  # a label that only rows of weight 0 have is no class
+    classes = np.array([_class_number(counts, label) for label in other.labels()], np.int32)
+    numbers, sizes = np.zeros(len(other.classes), np.int32), other.sizes[taught]
+    numbers[taught] = classes
     ids = counts.vocabulary.match(other.vocabulary, insert=False)
     features, labels, amounts = other.entries()
-    entries = Entries(ids[features], classes[labels], amounts)
+    entries = Entries(ids[features], numbers[labels], amounts)
 
     held = np.zeros(len(amounts), np.int64)
     if counts.features:
@@ -23,11 +26,11 @@ def subtract(counts: Counts, other: Counts, once_per_text: bool) -> Ids:
         name, label = other.vocabulary.names(features[[entry]])[0], labels[entry]
         raise _refusal(other.classes.labels[label], f"it has not seen {name!r} that often")
 
-    counts.apply(entries._replace(amounts=-amounts), classes, -other.sizes)
+    counts.apply(entries._replace(amounts=-amounts), classes, -sizes)
     try:
         _check_remainder(counts, classes, once_per_text)
     except BaseException:
-        counts.apply(entries, classes, other.sizes)
+        counts.apply(entries, classes, sizes)
         raise
     return ids
 

@@ -13,7 +13,7 @@ from textbayes.errors import DataError
 from textbayes.estimators.estimator import Estimator
 from textbayes.spark import columns, parcels
 
-_LABEL_TYPES = {
+_LABEL_TYPES: dict[type, types.DataType] = {
     str: types.StringType(),
     int: types.LongType(),
     bool: types.BooleanType(),
