@@ -5,12 +5,14 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from benchmarks.sections.accuracy import ACCURACY, FIT, GEOMETRIC_MEAN, MEAN
 from benchmarks.trials import OURS, PEERS
 
 # Middle tones, each with a contrast of about 4 to 1 against both white and near-black.
 _GREY, _BLUE = "#737b86", "#2b7de9"
+_NAMES = {"scikit-learn": "scikit-learn Naive Bayes", "SVM": "Linear SVM"}
 _STYLE: dict[Any, Any] = {
     **dict.fromkeys(["axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"], _GREY),
     "axes.spines.top": False,
@@ -35,12 +37,12 @@ def draw(results: dict[str, Any], path: Path) -> None:
             point = seconds[side], accuracy[side]
             colour, weight, size = (_BLUE, "bold", 130) if side == OURS else (_GREY, "normal", 60)
             axes.scatter(*point, size, colour, zorder=3)
-            placed = {"textcoords": "offset points", "ha": "center", "color": colour}
-            axes.annotate(side, point, (0, 10), weight=weight, **placed)
+            placed: dict[str, Any] = {"textcoords": "offset points", "ha": "center", "color": colour}
+            axes.annotate(_NAMES.get(side, side), point, (0, 10), weight=weight, **placed)
             figures = f"{accuracy[side]:.1f} % in {seconds[side]:.2g} s"
             axes.annotate(figures, point, (0, -19), size=9.5, **placed)
-        axes.margins(0.15, 0.2)
-        axes.grid(color=_GREY, alpha=0.2)
+        axes.margins(0.2)
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter("{x:g} s")
         axes.xaxis.set_minor_formatter("")
         axes.set_xlabel(f"Training time, geometric mean of {corpora} corpora (log scale)")

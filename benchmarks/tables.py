@@ -48,15 +48,14 @@ def _weakest_cases(rows: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
         yield {
             "Target": table if measure == "Value" else f"{table}: {measure}",
             "Case": case if len(members) == 1 else f"{case} (weakest of {len(members)})",
-            "Value": _cell(_judged(weakest), digits=4),  # so that a near miss looks like one
+            "Value": _cell(weakest["cells"][measure], digits=4),  # so that a near miss shows
             **_goal_cells(weakest),
         }
 
 
 def _judged(row: dict[str, Any]) -> float:
-    value: float
     *_, value = row["cells"].values()
-    return value
+    return float(value)
 
 
 def _goal_cells(row: dict[str, Any]) -> dict[str, str]:

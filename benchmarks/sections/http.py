@@ -86,7 +86,7 @@ def _is_ready(port: int) -> bool:
 
 
 def _requests_per_second(url: str, script: Path, bodies: Path, seconds: int) -> float:
-    command = ["wrk", "-t1", "-c16", f"-d{seconds}s", "-s", script, url, "--", bodies]
+    command = ["wrk", "-t1", "-c16", f"-d{seconds}s", "-s", str(script), url, "--", str(bodies)]
     report = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     if "Non-2xx" in report or "Socket errors" in report:
         raise RuntimeError(f"Some requests failed:\n{report}")

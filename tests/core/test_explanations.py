@@ -5,12 +5,12 @@ import math
 
 import numpy as np
 import pytest
+from corpus import TINY, generate
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.console import Console
 
 import textbayes
-from corpus import TINY, generate
 from textbayes import NaiveBayes
 from textbayes.errors import SettingsError
 

@@ -6,11 +6,11 @@ from types import SimpleNamespace
 import numpy as np
 import pyarrow as pa
 import pytest
+from corpus import generate
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 
-from corpus import generate
 from textbayes import NaiveBayes
 
 ROWS = 18_000

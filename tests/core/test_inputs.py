@@ -7,9 +7,9 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from corpus import TINY, Corpus, generate
 from numpy.testing import assert_array_equal
 
-from corpus import TINY, Corpus, generate
 from textbayes import NaiveBayes, load
 from textbayes.errors import DataError
 

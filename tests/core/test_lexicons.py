@@ -1,8 +1,8 @@
 """A word found in a lexicon adds a feature for its category."""
 
 import pytest
-
 from corpus import TINY
+
 from textbayes import NaiveBayes, load
 
 LEXICON = {

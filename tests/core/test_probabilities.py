@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from corpus import TINY, Corpus, generate
 from numpy.testing import assert_allclose
 
-from corpus import TINY, Corpus, generate
 from textbayes import NaiveBayes
 from textbayes.errors import DataError, NotFittedError, SettingsError, TinyClassWarning
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-
 from corpus import TINY
+
 from textbayes import NaiveBayes
 from textbayes.errors import NotFittedError, SettingsError
 

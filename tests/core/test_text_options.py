@@ -2,10 +2,10 @@
 
 import pytest
 import Stemmer
+from corpus import TINY
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpus import TINY
 from textbayes import NaiveBayes
 
 

@@ -1,0 +1,74 @@
+"""The audit finds labels that were changed on purpose."""
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from corpus import TINY, Corpus, generate
+from numpy.testing import assert_allclose, assert_array_equal
+
+from textbayes import audit, read
+from textbayes.errors import DataError
+
+
+def spoiled(rows, classes):
+    """A corpus in which every twentieth row has another class's label, and the true labels."""
+    texts, truth = generate(rows, classes, words=20 * classes + 200, longest=18, signal=0.7)
+    labels = [
+        f"class {(int(label[6:]) + 1) % classes:02}" if row % 20 == 0 else label
+        for row, label in enumerate(truth)
+    ]
+    return Corpus(texts, labels), np.array(truth)
+
+
+@pytest.mark.parametrize(("rows", "classes"), [(1000, 2), (10_000, 5), (4000, 100)])
+def test_changed_labels_come_first_with_their_true_ones(rows, classes):
+    corpus, truth = spoiled(rows, classes)
+    found = audit(*corpus)
+    first = found.rows[: rows // 20]
+    assert np.mean(first % 20 == 0) > 0.8
+    assert np.mean(found.suggested[: rows // 20] == truth[first]) > 0.8
+    assert found.labels.tolist() == corpus.take(found.rows).labels
+    assert ((found.suggested != found.labels) | found.conflicting).all()
+    assert ((found.confidence > 0) & (found.confidence <= 1)).all()
+
+
+def test_copies_of_a_wrong_row_do_not_vouch_for_each_other():
+    corpus, _ = spoiled(1000, 2)
+    worst = audit(*corpus).rows[0]
+    found = audit(*corpus.plus(corpus.take([worst] * 30)))
+    assert {worst, *range(1000, 1030)} <= set(found.rows[:50])
+
+
+def test_identical_texts_with_different_labels_are_all_listed():
+    texts, labels = generate(500, longest=30, signal=0.9)
+    found = audit([*texts, texts[0] + "\n"], [*labels, labels[1]])
+    assert found.rows[found.conflicting].tolist() == [500, 0]
+    assert found.suggested[found.conflicting].tolist() == [labels[0]] * 2
+
+
+def test_clean_data_has_no_suspects():
+    assert len(audit(*generate(500, longest=30, signal=1))) == 0
+
+
+def test_any_source_and_any_thread_count_give_the_same_list(tmp_path):
+    corpus, _ = spoiled(1000, 3)
+    rows = "".join(f"{text},{label}\n" for text, label in zip(*corpus, strict=True))
+    (tmp_path / "data.csv").write_text(f"text,label\n{rows}", "utf-8")
+    expected = audit(*corpus, n_jobs=1)
+    for source in (map(iter, corpus), map(pa.array, corpus), [read(tmp_path / "data.csv")]):
+        found = audit(*source, n_jobs=3)
+        assert_array_equal(found.rows, expected.rows)
+        assert_allclose(found.confidence, expected.confidence)
+
+
+def test_labels_keep_their_type_and_blank_texts_their_rows():
+    corpus, _ = spoiled(1000, 2)
+    found = audit(["", *corpus.texts], [True, *(label == "class 00" for label in corpus.labels)])
+    assert (found.labels.dtype, found.suggested.dtype) == (bool, bool)
+    assert np.mean(found.rows[:20] % 20 == 1) > 0.8
+
+
+def test_too_little_data():
+    assert np.isfinite(audit(*TINY).confidence).all()
+    with pytest.raises(DataError, match="one class"):
+        audit(TINY.texts, ["pos", "pos"])
