@@ -37,7 +37,11 @@ def draw(results: dict[str, Any], path: Path) -> None:
             point = seconds[side], accuracy[side]
             colour, weight, size = (_BLUE, "bold", 130) if side == OURS else (_GREY, "normal", 60)
             axes.scatter(*point, size, colour, zorder=3)
-            placed: dict[str, Any] = {"textcoords": "offset points", "ha": "center", "color": colour}
+            placed: dict[str, Any] = {
+                "textcoords": "offset points",
+                "ha": "center",
+                "color": colour,
+            }
             axes.annotate(_NAMES.get(side, side), point, (0, 10), weight=weight, **placed)
             figures = f"{accuracy[side]:.1f} % in {seconds[side]:.2g} s"
             axes.annotate(figures, point, (0, -19), size=9.5, **placed)

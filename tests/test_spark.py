@@ -59,7 +59,9 @@ def test_any_partitioning_gives_the_one_machine_model(spark, file_of):
 def test_rows_are_read_once_and_the_driver_gets_one_tally(spark, file_of, monkeypatch):
     read, received = spark.sparkContext.accumulator(0), []
 
-    def rows(numbers, pairs=tuple(zip(*TRAIN, strict=True))):
+    pairs = list(zip(*TRAIN, strict=True))
+
+    def rows(numbers):
         for number in numbers:
             read.add(1)
             yield pairs[number]

@@ -287,7 +287,8 @@ model = getattr(textbayes, sys.argv[1])().fit(texts, range(10_000))
 model.partial_fit(["one more"], [10_000]).save(sys.argv[2])
 model = textbayes.load(sys.argv[2])
 print(model.score(texts, range(10_000)), textbayes.evaluate(model, texts, range(10_000)).accuracy)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+unit = 1 if sys.platform == "darwin" else 1024
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit)
 """
 
 

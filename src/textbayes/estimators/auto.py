@@ -100,7 +100,10 @@ class AutoNaiveBayes(Estimator):
         model.method, cast(_TunedModel, model).tuner = blend, None
 
     def _restore_model(self, analyzer: Analyzer, counts: Counts, method: dict[str, Any]) -> Model:
-        return _TunedModel(analyzer, counts, Blend.from_json(method))
+        blend = Blend.from_json(method)
+        class_weight = options.as_option(blend.class_weight)
+        options.by_class("class_weight", class_weight, "balanced", counts.labels())
+        return _TunedModel(analyzer, counts, blend)
 
     def _portable_params(self, model: Model) -> dict[str, Any]:
         return {}
@@ -116,6 +119,7 @@ class _TunedModel(Model):
     def subtract(self, counts: Counts) -> None:
         super().subtract(counts)
         self.tuner = None  # its sample may hold the forgotten texts
+        self.method = _blend(self).only_for(self.counts.labels())
 
 
 def _blend(model: Model) -> Blend:

@@ -140,11 +140,13 @@ class Estimator(Predictor):
         wrong = self._runner([Columns(texts, was, weights)])(Job(model.analyzer))
         right = self._runner([Columns(texts, labels, weights)])(Job(model.analyzer))
         with model.changing():
+            method = model.method
             model.subtract(wrong.counts)
             try:
                 self._add(model, right)
             except BaseException:
                 model.add(wrong.counts)
+                model.method = method
                 raise
         return self
 

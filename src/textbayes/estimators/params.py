@@ -10,7 +10,7 @@ from textbayes.errors import SettingsError
 
 def same_value(left: object, right: object) -> bool:
     """Equality that is safe for any parameter, arrays too."""
-    plain = str | int | float | list | tuple | dict | PathLike
+    plain = str, int, float, list, tuple, dict, PathLike
     return left is right or (isinstance(left, plain) and isinstance(right, plain) and left == right)
 
 

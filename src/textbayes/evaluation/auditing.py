@@ -47,7 +47,7 @@ def audit(texts: Column, labels: Column | None = None, *, n_jobs: int | None = N
             candidates, log_proba = model.log_proba(chunk, cases)
             best = np.arange(len(rows)), log_proba.argmax(axis=1)
             suggested[rows], confidence[rows] = candidates[best], np.exp(log_proba[best])
-            # A label that every class beats is more suspect than one with a single close relative.
+            # A label that every class beats is more suspect than one with a close relative.
             leads = log_proba[:, 1:] - log_proba[:, :1]
             doubt[rows] = leads.max(axis=1) + leads.mean(axis=1)
 

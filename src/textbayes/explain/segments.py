@@ -9,14 +9,15 @@ from textbayes.explain.explanation import Segment
 def segments(
     text: str, tokens: Ids, unknown: Bools, places: Ids, shares: Floats
 ) -> tuple[Segment, ...]:
-    """`unknown` goes with the spans in `tokens`, and `shares` of evidence with those in `places`."""
+    """`unknown` goes with the spans in `tokens`, and `shares` with those in `places`."""
     # A lexicon can match what is no token, such as a stop word or an emoticon.
     firsts, ends = _overlapped(tokens, places)
     pieces = _joined(np.concatenate([tokens, places[firsts >= ends]]))
     evidence = _spread(shares, *_overlapped(pieces, places), len(pieces))
     is_unknown = np.bincount(_overlapped(pieces, tokens[unknown])[0], minlength=len(pieces)) > 0
 
-    found, done = [], 0
+    found: list[Segment] = []
+    done = 0
     columns = pieces.tolist(), evidence.tolist(), is_unknown.tolist()
     for (start, end), value, flag in zip(*columns, strict=True):
         found += Segment(text[done:start], 0.0, False), Segment(text[start:end], value, flag)

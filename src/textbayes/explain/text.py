@@ -12,7 +12,8 @@ from textbayes.explain.segments import segments
 from textbayes.explain.weights import log_ratios
 from textbayes.inputs.chunks import pack_strings
 from textbayes.inputs.labels import Label
-from textbayes.kernels.score import LOG_PROBA
+from textbayes.kernels.score import JOINT
+from textbayes.kernels.weights import Weights
 from textbayes.model.scorer import Scorer
 from textbayes.text.analyzer import Reading
 from textbayes.text.fragments import list_word_fragments
@@ -24,8 +25,8 @@ def explain_text(
 ) -> Explanation:
     reading = scorer.analyzer.read(text)
     extractor, chunk = scorer.extractor(), pack_strings([text])
-    verdicts = scorer.score_chunk(extractor, chunk, LOG_PROBA)
-    log_proba, labels = verdicts.matrix[0], scorer.classes.tolist()
+    verdicts, labels = scorer.score_chunk(extractor, chunk, JOINT), scorer.classes.tolist()
+    log_proba = verdicts.matrix[0] - np.logaddexp.reduce(verdicts.matrix[0])
     first, second = _choose_classes(scorer, log_proba, label, against)
     pair = scorer.weights.order[[first, second]]
 
@@ -41,9 +42,7 @@ def explain_text(
     unknown = np.array(list(dict.fromkeys(tokens[~known[tokens]].tolist())), np.int32)
     evidence[unknown] = _evidence_of_fragments(scorer, reading, unknown, pair)
 
-    prior, bias = (
-        float(np.subtract(*each[pair])) for each in (scorer.weights.prior, scorer.weights.bias)
-    )
+    prior, absence = _constant_terms(scorer.weights, verdicts.matrix[0], pair)
 
     # By occurrence in the text:
     features, places = reading.listing.ids, _places(reading, scorer.analyzer.settings)
@@ -57,7 +56,7 @@ def explain_text(
         probabilities=dict(zip(labels, np.exp(log_proba).tolist(), strict=True)),
         log_odds=float(log_proba[first] - log_proba[second]),
         prior=prior,
-        absence=bias - prior,
+        absence=absence,
         contributions=_contributions(names[features[shown]], shares[shown], places[shown]),
         unknown=tuple(names[unknown]),
         known=bool(verdicts.known[0]),
@@ -83,6 +82,13 @@ def _position(scorer: Scorer, label: Label) -> int:
         some = ", ".join(map(repr, scorer.classes[:10].tolist()))
         raise SettingsError(f"The model has no class {label!r}. Its classes include {some}.")
     return int(order.index(number))
+
+
+def _constant_terms(weights: Weights, joint: Floats, pair: Ids) -> tuple[float, float]:
+    """What the prior, and the absence of all words, add to the log odds."""
+    start = weights.blank if (joint == weights.blank[weights.order]).all() else weights.bias
+    absence = float(np.subtract(*(weights.bias - weights.prior)[pair]))
+    return float(np.subtract(*start[pair])) - absence, absence
 
 
 def _evidence_of_fragments(scorer: Scorer, reading: Reading, words: Ids, pair: Ids) -> Floats:

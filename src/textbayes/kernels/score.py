@@ -84,6 +84,16 @@ def _add_unknown_words(
 
 
 @inline
+def _blank_if_unmoved(weights: Weights, scores: Floats) -> None:
+    """A tuned bias only corrects the evidence of words, so without any it does not apply."""
+    for label in weights.order:
+        if scores[label] != weights.bias[label]:
+            return
+    for label in weights.order:
+        scores[label] = weights.blank[label]
+
+
+@inline
 def _conclude(scores: Floats, order: Ids, level: int, out: Verdicts, text: int) -> None:
     best, top = 0, -math.inf
     for rank in range(len(order)):
@@ -135,5 +145,7 @@ def score_texts(
         if weights.fragments.used[0]:
             _add_unknown_words(recipe, weights, scratch, tokens, scores)
         out.known[text] = _knows_a_word(weights, scratch, total, tokens, matches)
+        if not out.known[text]:
+            _blank_if_unmoved(weights, scores[1:])
         _conclude(scores[1:], weights.order, level, out, text)
     return len(offsets) - 1, needs.NOTHING

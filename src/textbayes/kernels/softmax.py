@@ -95,7 +95,7 @@ def judge_held_out(
     problem: Problem,
     blend: Floats,
     bias: Floats,
-    priors: Floats,
+    shift: Floats,
     inverse: Floats,
     bias_inverse: Floats,
     work: Floats,
@@ -103,7 +103,7 @@ def judge_held_out(
 ) -> None:
     """Whether each case is right once its own pull on the blend is undone, by one Newton step.
 
-    A class's whole bias is `bias + priors`: the cases' offsets only serve the fit.
+    A class's whole bias is `bias + shift`: the cases' offsets only serve the fit.
     """
     chances, mean, unpulled = work[0], work[1], work[2]
     for case in range(len(right)):
@@ -116,7 +116,7 @@ def judge_held_out(
         own = rival = -math.inf
         for place in range(problem.candidates.shape[1]):
             label = problem.candidates[case, place]
-            score = _dot(scores[place * PARAMETERS :], unpulled) + bias[label] + priors[label]
+            score = _dot(scores[place * PARAMETERS :], unpulled) + bias[label] + shift[label]
             score += bias_inverse[label] * weight * (chances[place] - (place == 0))
             own, rival = (score, rival) if place == 0 else (own, max(rival, score))
         right[case] = own > rival

@@ -20,8 +20,9 @@ class Weights(NamedTuple):
     families: Bytes  # 0 for a feature without counts, which is ignored
     shared: Floats  # may be empty
     norms: Floats
-    bias: Floats  # the score of an empty text
+    bias: Floats  # what the weights are added to
     prior: Floats  # the part of that which is the log prior
+    blank: Floats  # the scores of a text that adds nothing to `bias`
     order: Ids  # the numbers of the classes that have texts, by sorted label
     fragments: Table  # empty, or what unknown words are scored by
     first_fragment: int  # the feature that fragment 0 is

@@ -61,19 +61,20 @@ class Variant:
         bias = prior.copy()
         if self.name == "bernoulli":
             bias += np.sum(absences, axis=0) / ABSENCE_UNIT
-            bias[order] -= size * np.log1p(1 / (documents / self.alpha + 1))
+            bias[order] -= size * np.log1p(self.alpha / (documents + self.alpha))
         return Weights(
-            rows.spans,
-            rows.owners,
-            values,
-            families,
-            shared,
-            norms,
-            bias,
-            prior,
-            order,
-            NO_TABLE,
-            0,
+            spans=rows.spans,
+            owners=rows.owners,
+            values=values,
+            families=families,
+            shared=shared,
+            norms=norms,
+            bias=bias,
+            prior=prior,
+            blank=bias,
+            order=order,
+            fragments=NO_TABLE,
+            first_fragment=0,
         )
 
     def _norms(self, documents: Floats, totals: Floats, size: int) -> Floats:

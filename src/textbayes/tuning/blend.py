@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from textbayes.arrays import Floats, Ids
+from textbayes.inputs.labels import Label
 from textbayes.kernels import views
 from textbayes.kernels.blend import blend_rows, fold_fragments
-from textbayes.kernels.count import ONE
+from textbayes.kernels.count import LARGEST_TOTAL, ONE
 from textbayes.kernels.views import Ledger
 from textbayes.kernels.weights import Weights
 from textbayes.model.balance import ByClass, class_factors, values_by_class
@@ -30,7 +31,7 @@ DEFAULT_MIX = np.array(
     ]
 )
 _ROWS_AT_ONCE = 1 << 15
-KAPPA = 0.0
+_LARGEST_WEIGHT = 1e6  # far beyond what tuning gives
 
 
 @dataclass(frozen=True)
@@ -56,11 +57,23 @@ class Blend:
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"mix": self.mix.tolist()}
 
+    def only_for(self, labels: list[Label]) -> "Blend":
+        """Without the biases of other classes, whose names must not outlive their texts."""
+        kept = set(labels)
+        return replace(self, bias=[pair for pair in self.bias if pair[0] in kept])
+
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Blend":
         mix = np.array(saved["mix"], np.float64).reshape(DEFAULT_MIX.shape)
         scale = Scale(*map(float, saved["scale"]))
-        return replace(cls(**saved), mix=mix, scale=scale, tuning=Tuning(**saved["tuning"]))
+        blend = replace(cls(**saved), mix=mix, scale=scale, tuning=Tuning(**saved["tuning"]))
+        biases, tuning = list(dict(blend.bias).values()), blend.tuning
+        figures = [*mix.flat, *biases, tuning.accuracy or 0, *tuning.evidence.values()]
+        counted = type(tuning.texts) is int and 0 <= tuning.texts <= LARGEST_TOTAL
+        scaled = all(1 <= part <= LARGEST_TOTAL for part in scale)
+        if not (counted and scaled and all(abs(figure) < _LARGEST_WEIGHT for figure in figures)):
+            raise ValueError("blend")
+        return blend
 
     def likelihoods(self, weights: Floats) -> Floats | None:
         return None  # a blend's weights are not logarithms of probabilities
@@ -73,7 +86,7 @@ class Blend:
         return survey(counts, self.scale, with_fragments=bool(self.mix[views.FRAGMENTS].any()))
 
     def biases(self, counts: Counts) -> Floats:
-        tuned = base_bias(counts) + values_by_class(self.bias, counts, 0.0)
+        tuned = values_by_class(self.bias, counts, 0.0)
         return np.asarray(tuned + np.log(class_factors(self.class_weight, counts)))
 
     def weigh_surveyed(self, counts: Counts, surveyed: Survey, threads: int) -> Weights:
@@ -113,6 +126,7 @@ class Blend:
             norms=np.zeros((2, classes)),
             bias=bias,
             prior=bias,
+            blank=_log_priors(counts, self.class_weight),
             order=evidence.order,
             fragments=surveyed.fragments.vocabulary.table,
             first_fragment=features,
@@ -121,10 +135,9 @@ class Blend:
         return weights
 
 
-def base_bias(counts: Counts) -> Floats:
-    """The log priors, which the tuned biases correct."""
-    weights = counts.sizes[:, WEIGHT]
-    return np.asarray(KAPPA * np.log(weights.clip(1) / weights.sum()))
+def _log_priors(counts: Counts, class_weight: ByClass) -> Floats:
+    weights = counts.sizes[:, WEIGHT].clip(1) * class_factors(class_weight, counts)
+    return np.asarray(np.log(weights / weights.sum()))
 
 
 def _new_batch() -> tuple[Any, Ids]:

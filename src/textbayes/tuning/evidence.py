@@ -28,7 +28,7 @@ class Scale(NamedTuple):
     """
 
     weight: float
-    count: float  # to each of its features
+    per_feature: float
 
 
 class Survey(NamedTuple):
@@ -84,8 +84,8 @@ def _shares(counts: Counts, ledgers: list[Ledger], scale: Scale, classes: int) -
     for ledger in ledgers:
         sum_families(ledger.rows, ledger.families, sums)
     texts = max(counts.sizes[:, WEIGHT].sum() / scale.weight, 1.0)
-    whole = sums.sum(axis=1, keepdims=True) / scale.count
+    whole = sums.sum(axis=1, keepdims=True) / scale.per_feature
     padding = whole / texts / 2 + 1e-9  # half an average text for every class
-    totals = sums / scale.count + padding
+    totals = sums / scale.per_feature + padding
     inverse = (whole + classes * padding) / totals
-    return Shares(1 / scale.count, float(texts), float(classes), totals, inverse)
+    return Shares(1 / scale.per_feature, float(texts), float(classes), totals, inverse)

@@ -28,7 +28,7 @@ class Belief(NamedTuple):
         bias_precision = self.bias_precision + other.bias_precision
         pull = self.precision @ self.mix + other.precision @ other.mix
         bias_pull = self.bias_precision * self.bias + other.bias_precision * other.bias
-        mix = np.linalg.solve(precision, pull)
+        mix = np.linalg.solve(precision, pull).astype(np.float64)
         return Belief(mix, precision, bias_pull / bias_precision, bias_precision)
 
 
@@ -50,17 +50,13 @@ def fit(problem: Problem, prior: Belief) -> Belief:
     step, bias_step = np.zeros_like(mix), np.zeros_like(bias)
     for _ in range(_MOST_STEPS):
         loss, slopes = loss_and_slopes(problem, mix, bias)
-        pull, bias_pull = (
-            prior.precision @ (mix - prior.mix),
-            prior.bias_precision * (bias - prior.bias),
-        )
-        loss += (pull @ (mix - prior.mix) + bias_pull @ (bias - prior.bias)) / 2
+        pull = prior.precision @ (mix - prior.mix)
+        bias_pull = prior.bias_precision * (bias - prior.bias)
+        loss += float(pull @ (mix - prior.mix) + bias_pull @ (bias - prior.bias)) / 2
         if loss < lowest:
             curvature = slopes.curvature + prior.precision
-            best, lowest = (
-                Belief(mix, curvature, bias, slopes.bias_curvature + prior.bias_precision),
-                loss,
-            )
+            best = Belief(mix, curvature, bias, slopes.bias_curvature + prior.bias_precision)
+            lowest = loss
             gradient, bias_gradient = slopes.gradient + pull, slopes.bias_gradient + bias_pull
             # The biases are eliminated first, so the cost is linear in the number of classes.
             scaled = slopes.coupling / best.bias_precision[:, None]
@@ -75,9 +71,9 @@ def fit(problem: Problem, prior: Belief) -> Belief:
     return best
 
 
-def right_when_held_out(problem: Problem, fitted: Belief, priors: Floats) -> Bools:
-    """Which cases a blend fitted without them would get right."""
+def right_when_held_out(problem: Problem, fitted: Belief, shift: Floats) -> Bools:
+    """Which cases a blend fitted without them would get right, with `shift` added by class."""
     right, work = np.empty(len(problem.weights), np.bool_), np.empty((3, PARAMETERS))
-    inverse = np.linalg.inv(fitted.precision), 1 / fitted.bias_precision
-    judge_held_out(problem, fitted.mix, fitted.bias, priors, *inverse, work, right)
+    inverse = np.linalg.inv(fitted.precision).astype(np.float64), 1 / fitted.bias_precision
+    judge_held_out(problem, fitted.mix, fitted.bias, shift, *inverse, work, right)
     return right

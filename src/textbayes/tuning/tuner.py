@@ -14,7 +14,7 @@ from textbayes.model.counts import WEIGHT, Counts
 from textbayes.model.sample import Contents, Sample
 from textbayes.text.analyzer import Analyzer
 from textbayes.tuning import newton
-from textbayes.tuning.blend import DEFAULT_MIX, FAMILY_NAMES, Blend, Tuning, base_bias
+from textbayes.tuning.blend import DEFAULT_MIX, FAMILY_NAMES, Blend, Tuning
 from textbayes.tuning.cases import candidate_offsets, find_left_out
 from textbayes.tuning.evidence import Scale, Survey, fragments_fit, survey
 from textbayes.tuning.newton import Belief
@@ -65,11 +65,10 @@ class Tuner:
         # Classes are ranked by label, so that the order of their arrival cannot matter.
         rank = np.zeros(len(counts.classes), np.int32)
         rank[order] = np.arange(len(order))
-        candidates, priors = rank[found.candidates], base_bias(counts)[order]
-        shift = _label_shift(counts.sizes[order, WEIGHT], candidates[:, 0], weights) * bool(
-            old_share
-        )
-        offsets = (priors + shift)[candidates] + candidate_offsets(len(order))
+        candidates, shift = rank[found.candidates], np.zeros(len(order))
+        if old_share:
+            shift = _label_shift(counts.sizes[order, WEIGHT], candidates[:, 0], weights)
+        offsets = shift[candidates] + candidate_offsets(len(order))
         problem = Problem(candidates, found.scores, offsets, weights)
 
         # What was learnt from fewer counts is worth less now.
@@ -79,15 +78,17 @@ class Tuner:
             old_bias = values_by_class(base.bias, counts, 0.0)[order]
             prior = _with_memory(prior, problem, base.mix.ravel(), old_bias, old_texts / texts)
         fitted = newton.fit(problem, prior)
-        right = newton.right_when_held_out(problem, fitted, priors)
-        accuracy = float(weights @ right / texts)
+        # Each class counts in the estimate by its share of the model, not of the new texts.
+        fair = weights * np.exp(-shift[candidates[:, 0]])
+        right = newton.right_when_held_out(problem, fitted, np.zeros(len(order)))
+        accuracy = float(fair @ right / fair.sum())
 
         if base.tuning.accuracy is not None and old_texts:
-            if old_share > 0.5 and accuracy < base.tuning.accuracy - _HARDER:
+            achieved = weights @ newton.right_when_held_out(problem, fitted, shift) / texts
+            if old_share > 0.5 and achieved < base.tuning.accuracy - _HARDER:
                 return base
-            accuracy = float(
-                _between(accuracy, base.tuning.accuracy, old_texts / (old_texts + texts))
-            )
+            old_part = old_texts / (old_texts + fair.sum())
+            accuracy = float(_between(accuracy, base.tuning.accuracy, old_part))
         texts += round(old_texts)
         estimate = accuracy if texts >= _FEWEST_FOR_ESTIMATE else None
         return replace(
@@ -136,7 +137,7 @@ def _default_belief(texts: float, classes: int) -> Belief:
 def _with_memory(
     default: Belief, problem: Problem, mix: Floats, bias: Floats, ratio: float
 ) -> Belief:
-    """The texts behind an old blend are gone, so `ratio` times the new ones' curvature stands in."""
+    """An old blend's texts are gone, so `ratio` times the new ones' curvature stands in."""
     _, slopes = newton.loss_and_slopes(problem, mix, bias)
     memory = Belief(mix, slopes.curvature, bias, slopes.bias_curvature).weakened(ratio)
     held = default._replace(mix=mix, bias=bias).weakened(ratio / (1 + ratio))
@@ -145,9 +146,8 @@ def _with_memory(
 
 def _evidence_shares(found: Findings, mix: Floats) -> dict[str, float]:
     """How much of the lead of the right class over the first rival each family gives."""
-    leads = (found.scores[:, : len(mix)] - found.scores[:, len(mix) : 2 * len(mix)]).sum(
-        axis=0
-    ) * mix
+    own, rival = found.scores[:, : len(mix)], found.scores[:, len(mix) : 2 * len(mix)]
+    leads = (own - rival).sum(axis=0) * mix
     by_family = leads.reshape(DEFAULT_MIX.shape).sum(axis=1).clip(0)
     ranked = sorted(zip(FAMILY_NAMES, by_family.tolist(), strict=True), key=lambda each: -each[1])
     return {name: lead / float(by_family.sum()) for name, lead in ranked if lead > 0}
