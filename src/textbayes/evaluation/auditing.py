@@ -65,7 +65,7 @@ def audit(texts: Column, labels: Column | None = None, *, n_jobs: int | None = N
 
 
 def _find_copies(batches: Iterable[Batch], classes: Classes) -> tuple[Ids, Ints, Ids, Ints]:
-    """By row, its label and a range in the last two: the labels and weights of its text's copies."""
+    """By row, its label and a range in the last two: the labels and weights of its copies."""
     columns = [
         (chunk.digests(), labels, fixed_point(weights))
         for chunk, labels, weights in example_chunks(batches, classes)

@@ -12,7 +12,7 @@ from textbayes.kernels.markup import blank_markup
 from textbayes.kernels.rules import Rules, Stems, apply_rules, apply_stems
 from textbayes.kernels.scratch import Scratch
 from textbayes.kernels.split import split
-from textbayes.kernels.table import ABSENT, Table, expect, look_up
+from textbayes.kernels.table import ABSENT, Table, look_up, look_up_all
 
 # Weightings.
 COUNT = 0
@@ -75,21 +75,31 @@ def _tokenize(
 @inline
 def _add_ngrams(vocabulary: Table, scratch: Scratch, tokens: int, longest: int, grow: bool) -> int:
     """Append the n-grams to the words in `scratch.found`. Return the new length or a need."""
-    found, heads, total = scratch.found, 0, tokens
+    found, keys, heads, total = scratch.found, scratch.derived_keys, 0, tokens
     for size in range(2, min(longest, tokens) + 1):
         count = tokens - size + 1
-        # Most n-grams are not in the cache. Asking for all at once overlaps the waits.
         for at in range(count):
             low, high = joined_key(found[heads + at], found[at + size - 1], NGRAM + size)
-            expect(vocabulary, low, high)
-        for at in range(count):
-            low, high = joined_key(found[heads + at], found[at + size - 1], NGRAM + size)
-            feature = ABSENT if low < 0 else look_up(vocabulary, low, high, scratch.folded, grow)
-            if feature < ABSENT:
-                return feature
-            found[total + at] = feature
+            keys[at, 0], keys[at, 1] = low, high
+        if look_up_all(vocabulary, keys, scratch.folded, grow, found[total : total + count]):
+            return needs.VOCABULARY
         heads, total = total, total + count
     return total
+
+
+@inline
+def _add_edges(
+    vocabulary: Table, scratch: Scratch, tokens: int, most: int, source: Bytes, grow: bool, at: int
+) -> int:
+    """Append the first and last words to `scratch.found`. Return the new length or a need."""
+    words, keys, edge = scratch.keys, scratch.derived_keys, min(most, tokens)
+    for first in range(edge):
+        last = tokens - edge + first
+        keys[first, 0], keys[first, 1] = words[first, 0], with_kind(words[first, 1], FIRST)
+        keys[edge + first, 0] = words[last, 0]
+        keys[edge + first, 1] = with_kind(words[last, 1], LAST)
+    need = look_up_all(vocabulary, keys, source, grow, scratch.found[at : at + 2 * edge])
+    return need or at + 2 * edge
 
 
 @helper
@@ -112,25 +122,19 @@ def extract(
         return tokens, 0, 0
     keys, found = scratch.keys, scratch.found
     source = token_spellings(recipe.stems.stem_of, recipe.stems.stems.spellings, scratch.folded)
-    worst = 0
-    for token in range(tokens):
-        feature = look_up(vocabulary, keys[token, 0], keys[token, 1], source, grow)
-        found[token], worst = feature, min(worst, feature)
-    total = (
-        worst if worst < ABSENT else _add_ngrams(vocabulary, scratch, tokens, recipe.ngrams, grow)
-    )
+    if look_up_all(vocabulary, keys, source, grow, found[:tokens]):
+        return needs.VOCABULARY, 0, 0
+    total = _add_ngrams(vocabulary, scratch, tokens, recipe.ngrams, grow)
+    if total >= 0 and recipe.edges:
+        total = _add_edges(vocabulary, scratch, tokens, recipe.edges, source, grow, total)
     if total < 0:
         return total, 0, 0
 
-    edge = min(recipe.edges, tokens)
-    for index in range(2 * edge + matches):
-        if index < 2 * edge:
-            token = index if index < edge else tokens - 2 * edge + index
-            low, high = keys[token, 0], with_kind(keys[token, 1], FIRST if index < edge else LAST)
-        else:
-            entry, source = scratch.matches[index - 2 * edge, 0], recipe.rules.table.spellings
-            low, high = recipe.rules.table.keys[entry, 0], recipe.rules.table.keys[entry, 1]
-        found[total] = look_up(vocabulary, low, high, source, grow)
+    categories = recipe.rules.table
+    for match in range(matches):
+        entry = scratch.matches[match, 0]
+        low, high = categories.keys[entry, 0], categories.keys[entry, 1]
+        found[total] = look_up(vocabulary, low, high, categories.spellings, grow)
         if found[total] < ABSENT:
             return found[total], 0, 0
         total += 1

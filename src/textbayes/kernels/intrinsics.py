@@ -75,6 +75,13 @@ def _lowest_bit(_: Any, bits: Any) -> Any:
     return _operation(types.int64, emit, types.int64)
 
 
+def _count_bits(_: Any, bits: Any) -> Any:
+    def emit(builder: Any, bits: Any) -> Any:
+        return builder.ctpop(bits)
+
+    return _operation(types.int64, emit, types.int64)
+
+
 def _prefetch(_: Any, array: Any, at: Any) -> Any:
     """Start loading item `at` of an array into the cache. Any `at` is safe."""
 
@@ -90,4 +97,5 @@ load8: Callable[[Any, int], int] = intrinsic(_load8)
 store8: Callable[[Any, int, int], None] = intrinsic(_store8)
 bytes_between: Callable[[Any, int, int, int], int] = intrinsic(_bytes_between)
 lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
+count_bits: Callable[[int], int] = intrinsic(_count_bits)
 prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)

@@ -9,11 +9,19 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
+from textbayes.kernels.indexing import Compiler
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Without the runtime (_nrt) Numba counts no references to arrays, which costs atomic operations
 # inside the hot loops. The price is that kernels cannot allocate.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS = {
+    "_nrt": False,
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "pipeline_class": Compiler,
+}
 # Lets sums be reordered, and so vectorised. A given machine still always gives the same result.
 _REORDER = {"reassoc", "contract", "arcp", "nsz", "nnan", "ninf"}
 

@@ -14,6 +14,7 @@ class Scratch(NamedTuple):
     starts: Ids
     ends: Ids
     keys: Ints
+    derived_keys: Ints  # of the n-grams or edge words that are being looked up
     entries: Ids  # in the rules' table
     # By lexicon match: the category's entry in the rules' table, and the match's start and end.
     matches: Ids

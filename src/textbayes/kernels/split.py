@@ -2,10 +2,11 @@
 
 from textbayes.arrays import Bytes, Ids
 from textbayes.kernels.fold import BEFORE_SIGN, is_alphanumeric
-from textbayes.kernels.intrinsics import bytes_between, lowest_bit
+from textbayes.kernels.intrinsics import bytes_between, count_bits, lowest_bit
 from textbayes.kernels.jit import helper, inline
 
 _APOSTROPHE = 39
+_RUN = 16  # 64 bytes of prose seldom have more tokens
 
 
 @inline
@@ -20,11 +21,14 @@ def _letters(text: Bytes, at: int) -> int:
 
 @inline
 def _append_positions(bits: int, base: int, out: Ids, count: int) -> int:
-    while bits:
-        out[count] = base + lowest_bit(bits)
-        bits &= ~-bits
-        count += 1
-    return count
+    """It writes a fixed run, even past the last bit, since a loop's end would be mispredicted."""
+    end = count + count_bits(bits)
+    while count < end:
+        for offset in range(_RUN):
+            out[count + offset] = base + lowest_bit(bits)
+            bits &= ~-bits
+        count += _RUN
+    return end
 
 
 @inline

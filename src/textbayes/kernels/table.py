@@ -24,6 +24,7 @@ from textbayes.kernels.keys import (
 
 ABSENT = -1
 AHEAD = 16  # how many keys ahead a loop asks for memory
+_BLOCK = 256  # keys whose memory fits the first-level cache together
 
 
 class Table(NamedTuple):
@@ -89,6 +90,37 @@ def look_up(table: Table, low: int, high: int, source: Bytes, insert: bool) -> i
 def expect(table: Table, low: int, high: int) -> None:
     """Ask for the memory that looking this key up will read."""
     prefetch(table.slots, hash_key(low, high) & (len(table.slots) - 1))
+
+
+@helper
+def look_up_all(table: Table, keys: Ints, source: Bytes, insert: bool, out: Ids) -> int:
+    """Write the first `len(out)` keys' ids. Returns needs.VOCABULARY or needs.NOTHING.
+
+    Each step asks for the memory that the next will read, so that the waits for it overlap.
+    """
+    mask = len(table.slots) - 1
+    for first in range(0, len(out), _BLOCK):
+        last = min(first + _BLOCK, len(out))
+        for index in range(first, last):
+            code = hash_key(keys[index, 0], keys[index, 1])
+            prefetch(table.slots, code & mask)
+            out[index] = code
+        for index in range(first, last):
+            code = out[index] & 0xFFFFFFFF
+            at = code & mask
+            while (table.slots[at] != 0) & (table.slots[at] ^ code > mask):
+                at = (at + 1) & mask
+            out[index] = (table.slots[at] & mask) - 1
+            prefetch(table.keys, 2 * out[index])
+        for index in range(first, last):
+            entry, low, high = out[index], keys[index, 0], keys[index, 1]
+            held = max(entry, 0)
+            differences = table.keys[held, 0] ^ low | table.keys[held, 1] ^ high | high & LONG
+            if (differences & ~(entry >> 31) != 0) | (insert & (entry == ABSENT)):
+                out[index] = look_up(table, low, high, source, insert)
+                if out[index] < ABSENT:
+                    return needs.VOCABULARY
+    return needs.NOTHING
 
 
 @kernel

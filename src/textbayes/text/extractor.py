@@ -138,6 +138,7 @@ class Extractor:
             starts=ids(size),
             ends=ids(size),
             keys=np.empty((size, 2), np.int64),
+            derived_keys=np.empty((size, 2), np.int64),
             entries=ids(size),
             matches=ids(size, 3),
             found=ids(features),
