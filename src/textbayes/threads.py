@@ -13,6 +13,8 @@ from textbayes.errors import SettingsError
 _Item = TypeVar("_Item")
 _State = TypeVar("_State")
 
+_BACKLOG = 12  # items for each helper, so that it stays busy while a block of a file is parsed
+
 
 def thread_count(n_jobs: int | None) -> int:
     """None and -1 mean all cores, -2 all but one, and so on."""
@@ -57,7 +59,7 @@ def share_out(
                 states.append(start())
                 helpers.append(threading.Thread(target=help_out, args=states[-1:], daemon=True))
                 helpers[-1].start()
-            if waiting.qsize() < 2 * len(helpers):
+            if waiting.qsize() < _BACKLOG * len(helpers):
                 waiting.put((item,))
             else:
                 work(states[0], item)

@@ -29,7 +29,7 @@ def main() -> NoReturn:
 
 def _trim_start_up() -> None:
     # Loading Numba makes very many objects that live to the end. Collecting them is lost time.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     # OpenBLAS starts a thread for each core, and they spin while ours have work to do.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Where SciPy is installed, Numba spends a tenth of a second on it. No kernel uses it.

@@ -1,5 +1,6 @@
 """`textbayes serve`."""
 
+import gc
 from typing import Annotated
 
 from typer import Option
@@ -32,4 +33,5 @@ def serve(
     with needs_extra("serve"):
         from textbayes.server import run
 
+    gc.set_threshold(10_000)  # `main` puts collections off, which suits only a short run.
     run.serve(model_path, host=host, port=port, token=token, allowed_hosts=tuple(allow_host or ()))

@@ -1,6 +1,7 @@
 """A run of texts as the kernels read it: Arrow's layout of UTF-8 bytes and offsets."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,35 +31,36 @@ class Chunk(NamedTuple):
         return Chunk(self.data, self.offsets[start : stop + 1], self.first_row + start)
 
     def take(self, rows: Array) -> "Chunk":
-        return pack_bytes(self.views(rows))
+        return pack_bytes(self.texts(rows))
 
-    def views(self, rows: Array) -> list[memoryview]:
+    def texts(self, rows: Array) -> list[bytes]:
         data, starts, ends = self.data.data, self.offsets[rows], self.offsets[rows + 1]
-        return [data[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+        bounds = zip(starts.tolist(), ends.tolist(), strict=True)
+        return [data[start:end].tobytes() for start, end in bounds]
 
     def digests(self) -> Array:
         """A hash of each text, without the white space around it."""
-        texts = (bytes(view).strip(b"\0\t\n\r ") for view in self.views(np.arange(self.rows)))
+        texts = map(bytes.strip, self.texts(np.arange(self.rows)))
         return np.fromiter(map(xxhash.xxh3_64_intdigest, texts), np.uint64, self.rows)
 
 
-def pack_strings(texts: Sequence[Any] | Array, first_row: int = 0) -> Chunk:
-    """Python strings as a chunk. Each keeps a zero byte at its end, which counts as a space."""
+def pack_strings(texts: Sequence[Any], first_row: int = 0) -> Chunk:
     try:
-        data = np.frombuffer(b"\0".join((*map(str.encode, texts), b"")), np.uint8)
+        if all(map(str.isascii, texts)):  # then no text needs an encoded copy of its own
+            return _packed("".join(texts).encode(), texts, first_row)
+        encoded = list(map(str.encode, texts))
     except (TypeError, UnicodeEncodeError):
-        pass
-    else:
-        ends = np.flatnonzero(data == 0)
-        if len(ends) == len(texts):
-            return Chunk(data, np.concatenate([[0], ends + 1]), first_row)
-    encoded = [_encode(text, first_row + index) for index, text in enumerate(texts)]
+        encoded = [_encode(text, first_row + index) for index, text in enumerate(texts)]
     return pack_bytes(encoded, first_row)
 
 
-def pack_bytes(texts: Sequence[bytes | memoryview], first_row: int = 0) -> Chunk:
-    offsets = np.cumsum([0, *map(len, texts)])
-    return Chunk(np.frombuffer(b"".join(texts), np.uint8), offsets, first_row)
+def pack_bytes(texts: Sequence[bytes], first_row: int = 0) -> Chunk:
+    return _packed(b"".join(texts), texts, first_row)
+
+
+def _packed(data: bytes, texts: Sequence[Sized], first_row: int) -> Chunk:
+    sizes = np.fromiter(chain([0], map(len, texts)), np.int64, len(texts) + 1)
+    return Chunk(np.frombuffer(data, np.uint8), sizes.cumsum(), first_row)
 
 
 def _encode(text: object, row: int) -> bytes:

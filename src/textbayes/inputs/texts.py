@@ -1,7 +1,8 @@
 """Cut any column of texts into chunks, lazily, so that a stream is never held whole."""
 
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
+from operator import length_hint
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from textbayes.errors import DataError
 from textbayes.inputs.chunks import CHUNK_BYTES, CHUNK_ROWS, Chunk, not_a_text, pack_strings
 from textbayes.inputs.columns import Column, as_column, is_arrow
 
-_FIRST_ROWS = 64  # until the texts' usual size is known
+_FIRST_ROWS = 64  # by which the texts' usual size is judged
 
 
 def text_chunks(texts: Column, first_row: int = 0) -> Iterator[Chunk]:
@@ -32,20 +33,26 @@ def split_chunk(chunk: Chunk, most_bytes: int, most_rows: int) -> Iterator[Chunk
 
 
 def _from_strings(column: Any, first_row: int) -> Iterator[Chunk]:
-    done, rows = 0, _FIRST_ROWS
-    while True:
+    def take(start: int, rows: int) -> Any:
         if isinstance(column, Iterator):
-            strings = list(islice(column, rows))
-        else:
-            strings = column[done : done + rows]
-        if len(strings) == 0:
-            return
-        if isinstance(strings, np.ndarray):
-            strings = strings.tolist()
+            return list(islice(column, rows))
+        part = column[start : start + rows]
+        return part.tolist() if isinstance(part, np.ndarray) else part
+
+    first = take(0, _FIRST_ROWS)
+    if isinstance(column, Iterator):
+        column = chain(first, column)
+    # Unlike `len`, this takes anything, and leaves it to `pack_strings` to name what is no text.
+    done, rows = 0, _rows_that_fit(len(first), sum(map(length_hint, first)))
+    while strings := take(done, rows):
         chunk = pack_strings(strings, first_row + done)
         yield chunk
-        done += chunk.rows
-        rows = min(CHUNK_ROWS, 1 + chunk.rows * CHUNK_BYTES // (len(chunk.data) + 1))
+        done, rows = done + chunk.rows, _rows_that_fit(chunk.rows, len(chunk.data))
+
+
+def _rows_that_fit(rows: int, size: int) -> int:
+    """How many texts make a chunk, if they are like `rows` texts of `size` bytes in all."""
+    return min(CHUNK_ROWS, 1 + rows * CHUNK_BYTES // (size + 1))
 
 
 def _from_arrow(column: Any, first_row: int) -> Iterator[Chunk]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from textbayes.arrays import Bytes, Floats, Ids, Ints
 from textbayes.kernels import needs
 from textbayes.kernels.fold import fold
-from textbayes.kernels.jit import helper, inline
+from textbayes.kernels.jit import inline
 from textbayes.kernels.keys import FIRST, LAST, NGRAM, joined_key, spelled_key, with_kind
 from textbayes.kernels.markup import blank_markup
 from textbayes.kernels.rules import Rules, Stems, apply_rules, apply_stems
@@ -102,7 +102,7 @@ def _add_edges(
     return need or at + 2 * edge
 
 
-@helper
+@inline
 def extract(
     recipe: Recipe,
     vocabulary: Table,
@@ -193,7 +193,7 @@ def damping(tokens: int) -> float:
     return 1.0 / math.sqrt(max(tokens, 1))
 
 
-@helper
+@inline
 def assign_values(
     weighting: int, idf: Floats, scratch: Scratch, total: int, tokens: int, matches: int
 ) -> int:

@@ -9,7 +9,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 _I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
-_BLOCK = ir.VectorType(_I8, 64)
+_BLOCK, _FOUR = ir.VectorType(_I8, 64), ir.VectorType(ir.DoubleType(), 4)
 
 
 def _operation(result: Any, emit: Callable[..., Any], *kinds: Any) -> tuple[Any, Any]:
@@ -30,6 +30,11 @@ def _operation(result: Any, emit: Callable[..., Any], *kinds: Any) -> tuple[Any,
 
 def _address(builder: Any, data: Any, at: Any, kind: Any) -> Any:
     return builder.bitcast(builder.gep(data, [at]), kind.as_pointer())
+
+
+def _repeated(builder: Any, value: Any, kind: Any) -> Any:
+    first = builder.insert_element(kind(None), value, _I32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_I32, kind.count)(None))
 
 
 def _load8(_: Any, buffer: Any, at: Any) -> Any:
@@ -54,13 +59,10 @@ def _bytes_between(_: Any, buffer: Any, at: Any, lowest: Any, highest: Any) -> A
     """One bit for each of the 64 bytes from `buffer[at]` on, set if it lies in the range."""
 
     def emit(builder: Any, data: Any, at: Any, lowest: Any, highest: Any) -> Any:
-        def repeated(byte: Any) -> Any:
-            first = builder.insert_element(_BLOCK(None), byte, _I32(0))
-            return builder.shuffle_vector(first, first, ir.VectorType(_I32, 64)(None))
-
         block = builder.load(_address(builder, data, at, _BLOCK), align=1)
-        above = builder.sub(block, repeated(lowest))
-        inside = builder.icmp_unsigned("<=", above, repeated(builder.sub(highest, lowest)))
+        above = builder.sub(block, _repeated(builder, lowest, _BLOCK))
+        width = _repeated(builder, builder.sub(highest, lowest), _BLOCK)
+        inside = builder.icmp_unsigned("<=", above, width)
         return builder.bitcast(inside, _I64)
 
     return _operation(types.int64, emit, buffer, types.int64, types.uint8, types.uint8)
@@ -82,6 +84,18 @@ def _count_bits(_: Any, bits: Any) -> Any:
     return _operation(types.int64, emit, types.int64)
 
 
+def _add_four(_: Any, source: Any, at: Any, factor: Any, out: Any) -> Any:
+    """Add `factor` times the four doubles from `source[at]` on to those from `out[at]` on."""
+
+    def emit(builder: Any, source: Any, at: Any, factor: Any, out: Any) -> None:
+        target = _address(builder, out, at, _FOUR)
+        terms = builder.load(_address(builder, source, at, _FOUR), align=8)
+        terms = builder.fmul(terms, _repeated(builder, factor, _FOUR))
+        builder.store(builder.fadd(builder.load(target, align=8), terms), target, align=8)
+
+    return _operation(types.void, emit, source, types.int64, types.float64, out)
+
+
 def _prefetch(_: Any, array: Any, at: Any) -> Any:
     """Start loading item `at` of an array into the cache. Any `at` is safe."""
 
@@ -98,4 +112,5 @@ store8: Callable[[Any, int, int], None] = intrinsic(_store8)
 bytes_between: Callable[[Any, int, int, int], int] = intrinsic(_bytes_between)
 lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
 count_bits: Callable[[int], int] = intrinsic(_count_bits)
+add_four: Callable[[Any, int, float, Any], None] = intrinsic(_add_four)
 prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)

@@ -3,11 +3,12 @@
 import logging
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 
 from textbayes.kernels.indexing import Compiler
 
@@ -31,13 +32,24 @@ _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
 _DIGEST = f"{zlib.crc32(b''.join(path.read_bytes() for path in _SOURCES)):08x}"
 
 
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """Loads machine code without first setting the compiler up, which takes a quarter second.
+
+    Only code that uses Numba's runtime would need that.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def kernel(function: _Function) -> _Function:
     """Compile a function that Python calls, on first use, and keep it on disk."""
     function.__qualname__ += f"_{_DIGEST}"
-    try:
-        return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # no cache folder is writable
-        return cast(_Function, numba.njit(**_OPTIONS)(function))
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # no cache folder is writable
+        compiled._cache = _Cache(function)
+    return cast(_Function, compiled)
 
 
 def _internal(function: _Function, **options: object) -> _Function:

@@ -24,6 +24,8 @@ STOP_UNLESS_NEGATED = 4
 IN_LEXICON = 8
 OPENS_PHRASE = 16
 
+_STOPPED = -2  # in the place of the entry of a token that is to be dropped
+
 
 class Rules(NamedTuple):
     table: Table  # a phrase is an n-gram of its tokens' entries
@@ -87,15 +89,14 @@ def _match_lexicon(
 
 
 @inline
-def apply_rules(rules: Rules, scratch: Scratch, count: int, keep_signs: bool) -> tuple[int, int]:
-    """Drop and mark tokens in place. Return how many are left, and how many lexicon matches."""
-    keys, entries = scratch.keys, scratch.entries
+def _follow_rules(rules: Rules, scratch: Scratch, count: int) -> tuple[int, bool]:
+    """Mark the negated and the stopped tokens. Return the matches, and whether any is stopped."""
+    entries = scratch.entries
+    matches = negator_end = stop_end = match_end = 0
+    in_scope, has_wildcards = False, rules.prefix_lengths != 0
     for token in range(count):
-        entries[token] = look_up(rules.table, keys[token, 0], keys[token, 1], scratch.folded, False)
-
-    kept = matches = negator_end = stop_end = match_end = 0
-    in_scope = False
-    for token in range(count):
+        if (entries[token] < 0) & (not in_scope) & (not has_wildcards):
+            continue
         sign = is_sign(scratch.folded, scratch.starts[token])
         negated = in_scope & (not sign) & (token >= negator_end)
         in_scope &= (not sign) | (token < negator_end)
@@ -104,13 +105,29 @@ def apply_rules(rules: Rules, scratch: Scratch, count: int, keep_signs: bool) ->
             if end > token:
                 in_scope, negated, negator_end = True, False, end
             role = STOP if negated else STOP | STOP_UNLESS_NEGATED
-            stop_end = max(stop_end, _longest_phrase(rules, entries, token, count, role)[1])
+            _, end = _longest_phrase(rules, entries, token, count, role)
+            stop_end = max(stop_end, end * (end > token))
         if len(rules.categories) and token >= match_end:
             matches, match_end = _match_lexicon(rules, scratch, token, count, negated, matches)
+        scratch.keys[token, 1] = with_kind(scratch.keys[token, 1], NEGATED * negated)
+        entries[token] = _STOPPED if negator_end <= token < stop_end else ABSENT
+    return matches, stop_end > 0
 
-        scratch.starts[kept], scratch.ends[kept] = scratch.starts[token], scratch.ends[token]
-        keys[kept, 0], keys[kept, 1] = keys[token, 0], with_kind(keys[token, 1], NEGATED * negated)
-        kept += (keep_signs | (not sign)) & ((token >= stop_end) | (token < negator_end))
+
+@inline
+def apply_rules(rules: Rules, scratch: Scratch, count: int, keep_signs: bool) -> tuple[int, int]:
+    """Drop and mark tokens in place. Return how many are left, and how many lexicon matches."""
+    keys, starts, ends, entries = scratch.keys, scratch.starts, scratch.ends, scratch.entries
+    for token in range(count):
+        entries[token] = look_up(rules.table, keys[token, 0], keys[token, 1], scratch.folded, False)
+    matches, any_stopped = _follow_rules(rules, scratch, count)
+    if keep_signs and not any_stopped:
+        return count, matches
+    kept = 0
+    for token in range(count):
+        start, low, high = starts[token], keys[token, 0], keys[token, 1]
+        starts[kept], ends[kept], keys[kept, 0], keys[kept, 1] = start, ends[token], low, high
+        kept += (keep_signs | (not is_sign(scratch.folded, start))) & (entries[token] != _STOPPED)
     return kept, matches
 
 

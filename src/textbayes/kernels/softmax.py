@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from textbayes.arrays import Bools, Floats, Ids
+from textbayes.kernels.intrinsics import add_four
 from textbayes.kernels.jit import kernel, vectorised
 from textbayes.kernels.views import PARAMETERS, Singles
 
@@ -65,8 +66,13 @@ def _weigh_case(
 
 
 @kernel
-def measure(problem: Problem, blend: Floats, bias: Floats, work: Floats, out: Slopes) -> float:
-    """Return the loss and add its slopes to `out`. `work` has three rows of PARAMETERS."""
+def measure(
+    problem: Problem, blend: Floats, bias: Floats, curved: bool, work: Floats, out: Slopes
+) -> float:
+    """Return the loss, and add its gradients to `out`, with its curvatures if `curved`.
+
+    Only the lower triangle of `out.curvature` is complete. `work` has three rows of PARAMETERS.
+    """
     chances, mean, away = work[0], work[1], work[2]
     loss = 0.0
     for case in range(len(problem.weights)):
@@ -78,6 +84,8 @@ def measure(problem: Problem, blend: Floats, bias: Floats, work: Floats, out: Sl
         for place in range(problem.candidates.shape[1]):
             label, chance = problem.candidates[case, place], chances[place]
             out.bias_gradient[label] += weight * chance
+            if not curved:
+                continue
             out.bias_curvature[label] += 2 * weight * chance * (1 - chance)
             if chance * (1 - chance) < _NEGLIGIBLE:
                 continue
@@ -85,8 +93,10 @@ def measure(problem: Problem, blend: Floats, bias: Floats, work: Floats, out: Sl
                 away[index] = scores[place * PARAMETERS + index] - mean[index]
             _add_scaled(away, weight * chance, out.coupling[label])
             for index in range(PARAMETERS):
-                if away[index]:
-                    _add_scaled(away, weight * chance * away[index], out.curvature[index])
+                factor = weight * chance * away[index]
+                if factor:
+                    for at in range(0, index + 1, 4):
+                        add_four(away, at, factor, out.curvature[index])
     return loss
 
 

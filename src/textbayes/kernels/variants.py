@@ -11,12 +11,22 @@ COMPLEMENT = 1
 BERNOULLI = 2
 
 ABSENCE_UNIT = 1 << 36  # absence terms are summed as integers, so their order cannot matter
+MEMO_ROWS = 256
 
 
 @inline
 def _log_ratio(above: float, below: float) -> float:
     ratio = above / below
     return math.log(ratio) if 0 < ratio < math.inf else math.log(above) - math.log(below)
+
+
+@inline
+def _smoothed(count: float, alpha: float, memo: Floats) -> float:
+    """Most counts are a few small numbers, so remembering them spares most logarithms."""
+    row = int(min(count, MEMO_ROWS - 1))
+    if memo[row, 0] != count:
+        memo[row, 0], memo[row, 1] = count, _log_ratio(count + alpha, alpha)
+    return float(memo[row, 1])
 
 
 @kernel
@@ -31,9 +41,12 @@ def weigh_rows(
     shared: Floats,
     families: Bytes,
     absence: Ints,
+    memo: Floats,
 ) -> None:
-    """Write these features' weights. `scales` turns each class's counts into real numbers."""
-    last_count = last_value = 0.0  # most counts are 1, so this spares most logarithms
+    """Write these features' weights. `scales` turns each class's counts into real numbers.
+
+    `memo` starts as MEMO_ROWS pairs of zeros.
+    """
     for feature in features:
         start, end = rows.spans[feature, 0], rows.spans[feature, 0] + rows.spans[feature, 1]
         total = 0.0
@@ -46,9 +59,7 @@ def weigh_rows(
             label = max(rows.owners[cell] - 1, 0)
             count = rows.counts[cell] * scales[label]
             if variant == MULTINOMIAL:
-                if (count != last_count) & (count > 0):
-                    last_count, last_value = count, _log_ratio(count + alpha, alpha)
-                values[cell] = last_value * (count > 0)
+                values[cell] = _smoothed(count, alpha, memo)
             elif count == 0:
                 values[cell] = 0.0
             elif variant == COMPLEMENT:
@@ -56,5 +67,5 @@ def weigh_rows(
             else:
                 without = (documents[label] - rows.counts[cell]) * scales[label]
                 absent = _log_ratio(without + alpha, without + count + alpha)
-                values[cell] = _log_ratio(count + alpha, alpha) - absent
+                values[cell] = _smoothed(count, alpha, memo) - absent
                 absence[label] += round(absent * ABSENCE_UNIT)

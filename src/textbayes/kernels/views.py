@@ -19,7 +19,7 @@ from textbayes.kernels.rows import Rows
 WORDS, PAIRS, FRAGMENTS, OPENING, CLOSING, LEXICON = range(6)
 FAMILIES = 6
 VIEWS = 6
-PARAMETERS = FAMILIES * VIEWS
+PARAMETERS = FAMILIES * VIEWS  # a multiple of four, as `add_four` needs
 
 Singles = NDArray[np.float32]
 

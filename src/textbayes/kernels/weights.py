@@ -7,8 +7,8 @@ The weight of feature f for class c is `values[the cell of f and c] + norms[fami
 from typing import NamedTuple
 
 from textbayes.arrays import Bytes, Floats, Ids
-from textbayes.kernels.intrinsics import prefetch
-from textbayes.kernels.jit import helper, inline, kernel
+from textbayes.kernels.intrinsics import add_four, prefetch
+from textbayes.kernels.jit import inline, kernel
 from textbayes.kernels.rows import NARROWEST, Owners, probe
 from textbayes.kernels.table import ABSENT, Table
 
@@ -31,6 +31,8 @@ class Weights(NamedTuple):
 @inline
 def _add_pair(weights: Weights, ids: Ids, values: Floats, count: int, scores: Floats) -> None:
     """With two classes, rows need no spans and the sums stay in registers."""
+    for index in range(count):
+        prefetch(weights.values, NARROWEST * ids[index])
     first = second = 0.0
     for index in range(count):
         feature, value = ids[index], values[index]
@@ -43,11 +45,14 @@ def _add_pair(weights: Weights, ids: Ids, values: Floats, count: int, scores: Fl
 
 @inline
 def _add_dense(row: Floats, value: float, scores: Floats) -> None:
-    for label in range(len(scores)):
+    whole = len(scores) & ~3
+    for label in range(0, whole, 4):
+        add_four(row, label, value, scores)
+    for label in range(whole, len(scores)):
         scores[label] += value * row[label]
 
 
-@helper
+@inline
 def add_scores(weights: Weights, ids: Ids, values: Floats, count: int, scores: Floats) -> None:
     """Add features' weights to `scores`, in which class c is item c + 1 and item 0 is waste."""
     classes = len(weights.bias)
@@ -62,6 +67,9 @@ def add_scores(weights: Weights, ids: Ids, values: Floats, count: int, scores: F
         _add_pair(weights, ids, values, count, scores)
         return
 
+    for index in range(count):
+        prefetch(weights.spans, 2 * ids[index])
+        prefetch(weights.families, ids[index])
     for index in range(count):
         prefetch(weights.values, weights.spans[ids[index], 0])
         prefetch(weights.owners, weights.spans[ids[index], 0])

@@ -44,8 +44,7 @@ class Sample:
         rows = np.flatnonzero((lesson.digests <= self._highest) & (lesson.weights > 0))
         columns = lesson.digests, lesson.labels, lesson.tokens, lesson.weights
         self._records.append(np.stack([*(column[rows] for column in columns), rows * 0 + 1], 1))
-        texts = map(bytes, chunk.views(rows))
-        self._texts.update(zip(lesson.digests[rows].tolist(), texts, strict=True))
+        self._texts.update(zip(lesson.digests[rows].tolist(), chunk.texts(rows), strict=True))
         self._note(self._records[-1])
 
     def add(self, other: "Sample", numbers: Ids) -> None:

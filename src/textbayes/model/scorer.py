@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -36,12 +36,12 @@ class Scorer:
     def extractor(self) -> Extractor:
         return self.analyzer.extractor(self.counts.idf)
 
-    def _blank(self, rows: int, level: int) -> Verdicts:
+    def blank(self, rows: int, level: int) -> Verdicts:
         matrix = np.empty((rows, len(self.classes))) if level >= JOINT else _NO_MATRIX
         return Verdicts(np.empty(rows, np.int32), np.empty(rows), np.empty(rows, np.bool_), matrix)
 
     def score_chunk(self, extractor: Extractor, chunk: Chunk, level: int) -> Verdicts:
-        out, scores = self._blank(chunk.rows, level), np.empty(len(self.weights.bias) + 1)
+        out, scores = self.blank(chunk.rows, level), np.empty(len(self.weights.bias) + 1)
         model = self.counts.vocabulary.table, self.weights, scores
 
         def step(first: int) -> tuple[int, int]:
@@ -52,7 +52,7 @@ class Scorer:
         return out
 
     def answer(self, texts: Column, level: int, n_jobs: int | None) -> Answers:
-        done: dict[int, Verdicts] = {-1: self._blank(0, level)}
+        done: dict[int, Verdicts] = {-1: self.blank(0, level)}
 
         def work(extractor: Extractor, chunk: Chunk) -> None:
             done[chunk.first_row] = self.score_chunk(extractor, chunk, level)
@@ -80,6 +80,7 @@ class QuickScorer:
     """
 
     LONGEST = 4096  # characters
+    _kernel: ClassVar[Callable[..., tuple[int, int]] | None] = None  # all models' types are alike
 
     def __init__(self, scorer: Scorer, extractor: Extractor) -> None:
         self._scorer = scorer
@@ -87,19 +88,18 @@ class QuickScorer:
         self._offsets = np.zeros(2, np.int64)
         scores = np.empty(len(scorer.weights.bias) + 1)
         self._model = scorer.counts.vocabulary.table, scorer.weights, scores
-
-    @cached_property
-    def _kernel(self) -> Callable[..., tuple[int, int]]:
-        text = np.frombuffer(b" ", np.uint8), self._offsets, 0
-        reading = self._extractor.recipe, self._extractor.scratch
-        return entry_point(score_texts, *text, *reading, *self._model, 0, self._scorer._blank(1, 0))
+        if QuickScorer._kernel is None:
+            text = np.frombuffer(b" ", np.uint8), self._offsets, 0
+            arguments = *text, extractor.recipe, extractor.scratch, *self._model, 0
+            QuickScorer._kernel = entry_point(score_texts, *arguments, scorer.blank(1, 0))
+        self._score = QuickScorer._kernel
 
     def answer(self, text: str, level: int) -> Answers:
         extractor, offsets, scorer = self._extractor, self._offsets, self._scorer
         utf8 = text.encode(errors="replace")
         data, offsets[1] = np.frombuffer(utf8, np.uint8), len(utf8)
-        out = scorer._blank(1, level)
+        out = scorer.blank(1, level)
         reading = extractor.recipe, extractor.scratch
-        if self._kernel(data, offsets, 0, *reading, *self._model, level, out)[1]:
+        if self._score(data, offsets, 0, *reading, *self._model, level, out)[1]:
             out = scorer.score_chunk(extractor, Chunk(data, offsets), level)
         return Answers(scorer.classes, *out)

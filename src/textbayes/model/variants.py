@@ -8,7 +8,7 @@ import numpy as np
 
 from textbayes.arrays import Floats, Ids, enlarged
 from textbayes.kernels.count import ONE
-from textbayes.kernels.variants import ABSENCE_UNIT, weigh_rows
+from textbayes.kernels.variants import ABSENCE_UNIT, MEMO_ROWS, weigh_rows
 from textbayes.kernels.weights import Weights
 from textbayes.model.balance import ByClass, class_factors, values_by_class
 from textbayes.model.counts import TOTAL, WEIGHT, Counts
@@ -48,7 +48,7 @@ class Variant:
             np.array_split(touched, len(touched) // _ROWS_AT_ONCE + 1),
             lambda: np.zeros(len(scales), np.int64),
             lambda absence, part: weigh_rows(
-                rows, part, *settings, values, shared, families, absence
+                rows, part, *settings, values, shared, families, absence, np.zeros((MEMO_ROWS, 2))
             ),
             threads,
         )

@@ -64,9 +64,9 @@ def _suspects(examples: Examples, classes: Classes, verdicts: Verdicts) -> list[
             -int(examples.texts.first_row + rows[i]),
             classes.labels[true[i]],
             classes.labels[best[i]],
-            bytes(text[:_MOST_BYTES_EXPLAINED]).rstrip(b"\0").decode(errors="ignore"),
+            text[:_MOST_BYTES_EXPLAINED].decode(errors="ignore"),
         )
-        for i, text in zip(surest, examples.texts.views(rows[surest]), strict=True)
+        for i, text in zip(surest, examples.texts.texts(rows[surest]), strict=True)
     ]
 
 

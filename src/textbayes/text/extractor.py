@@ -115,7 +115,7 @@ class Extractor:
 
     def _enlarge_scratch(self, chunk: Chunk, text: int) -> None:
         size = int(chunk.offsets[text + 1] - chunk.offsets[text])
-        if size > LONGEST_TEXT + 1:
+        if size > LONGEST_TEXT:
             raise DataError(
                 f"The text in row {chunk.first_row + text} (counting from 0) has {size >> 20} MB, "
                 f"and the limit is {LONGEST_TEXT >> 20} MB. Split it into shorter texts."

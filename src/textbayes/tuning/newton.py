@@ -10,6 +10,7 @@ from textbayes.kernels.views import PARAMETERS
 
 _MOST_STEPS = 40
 _SMALL_GAIN = 0.1  # in the sum of log losses
+_LONG_STEP = 0.02  # its gain, as a share of the loss
 
 
 class Belief(NamedTuple):
@@ -32,7 +33,9 @@ class Belief(NamedTuple):
         return Belief(mix, precision, bias_pull / bias_precision, bias_precision)
 
 
-def loss_and_slopes(problem: Problem, mix: Floats, bias: Floats) -> tuple[float, Slopes]:
+def loss_and_slopes(
+    problem: Problem, mix: Floats, bias: Floats, curved: bool = True
+) -> tuple[float, Slopes]:
     slopes = Slopes(
         gradient=np.zeros(PARAMETERS),
         curvature=np.zeros((PARAMETERS, PARAMETERS)),
@@ -40,33 +43,40 @@ def loss_and_slopes(problem: Problem, mix: Floats, bias: Floats) -> tuple[float,
         bias_curvature=np.zeros(len(bias)),
         coupling=np.zeros((len(bias), PARAMETERS)),
     )
-    return measure(problem, mix, bias, np.empty((3, PARAMETERS)), slopes), slopes
+    loss = measure(problem, mix, bias, curved, np.empty((3, PARAMETERS)), slopes)
+    lower = np.tril(slopes.curvature)
+    return loss, slopes._replace(curvature=lower + np.tril(lower, -1).T)
 
 
 def fit(problem: Problem, prior: Belief) -> Belief:
     """The likeliest blend, with the curvature there."""
     mix, bias = prior.mix, prior.bias
-    best, lowest = prior, np.inf
+    best, lowest, gain = prior, np.inf, np.inf
     step, bias_step = np.zeros_like(mix), np.zeros_like(bias)
     for _ in range(_MOST_STEPS):
-        loss, slopes = loss_and_slopes(problem, mix, bias)
+        # Curvature is most of the work, and it hardly changes over a short step.
+        curved = gain >= _LONG_STEP * lowest
+        loss, slopes = loss_and_slopes(problem, mix, bias, curved)
+        if curved:
+            bends = slopes
         pull = prior.precision @ (mix - prior.mix)
         bias_pull = prior.bias_precision * (bias - prior.bias)
         loss += float(pull @ (mix - prior.mix) + bias_pull @ (bias - prior.bias)) / 2
         if loss < lowest:
-            curvature = slopes.curvature + prior.precision
-            best = Belief(mix, curvature, bias, slopes.bias_curvature + prior.bias_precision)
+            curvature = bends.curvature + prior.precision
+            best = Belief(mix, curvature, bias, bends.bias_curvature + prior.bias_precision)
             lowest = loss
             gradient, bias_gradient = slopes.gradient + pull, slopes.bias_gradient + bias_pull
             # The biases are eliminated first, so the cost is linear in the number of classes.
-            scaled = slopes.coupling / best.bias_precision[:, None]
-            reduced = curvature - np.einsum("ci,cj->ij", slopes.coupling, scaled)
+            scaled = bends.coupling / best.bias_precision[:, None]
+            reduced = curvature - np.einsum("ci,cj->ij", bends.coupling, scaled)
             step = np.linalg.solve(reduced, gradient - bias_gradient @ scaled)
             bias_step = bias_gradient / best.bias_precision - scaled @ step
-            if abs(gradient @ step + bias_gradient @ bias_step) < _SMALL_GAIN:
+            gain = abs(float(gradient @ step + bias_gradient @ bias_step))
+            if gain < _SMALL_GAIN:
                 break
         else:
-            step, bias_step = step / 3, bias_step / 3
+            step, bias_step, gain = step / 3, bias_step / 3, np.inf
         mix, bias = best.mix - step, best.bias - bias_step
     return best
 
