@@ -17,6 +17,7 @@ from textbayes.tuning.evidence import fragments_fit
 from textbayes.tuning.tuner import Tuner, merged, total_weight
 
 _EDGE_WORDS = 8
+_WEIGHTING = "damped"
 
 
 class AutoNaiveBayes(Estimator):
@@ -57,7 +58,7 @@ class AutoNaiveBayes(Estimator):
             lexicon=options.lexicon(self.lexicon),
             ngrams=2,
             edges=_EDGE_WORDS,
-            weighting="damped",
+            weighting=_WEIGHTING,
         )
 
     def _job(self, analyzer: Analyzer) -> Job:
@@ -100,6 +101,8 @@ class AutoNaiveBayes(Estimator):
         model.method, cast(_TunedModel, model).tuner = blend, None
 
     def _restore_model(self, analyzer: Analyzer, counts: Counts, method: dict[str, Any]) -> Model:
+        if analyzer.settings.weighting != _WEIGHTING:
+            raise ValueError("weighting")
         blend = Blend.from_json(method)
         class_weight = options.as_option(blend.class_weight)
         options.by_class("class_weight", class_weight, "balanced", counts.labels())

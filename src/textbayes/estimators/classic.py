@@ -80,15 +80,18 @@ class NaiveBayes(Estimator):
         self.max_features = max_features
         self.n_jobs = n_jobs
 
-    def _settings(self) -> TextSettings:
-        weighting = options.one_of("weighting", self.weighting, ("count", "binary", "tfidf"))
+    def _weighting(self) -> str:
+        weighting: str = options.one_of("weighting", self.weighting, ("count", "binary", "tfidf"))
         if options.one_of("variant", self.variant, VARIANTS) == "bernoulli":
             if weighting == "tfidf":
                 raise SettingsError(
                     "The bernoulli variant counts presence, so it cannot go with tfidf weighting. "
                     "Drop one of the two."
                 )
-            weighting = "binary"
+            return "binary"
+        return weighting
+
+    def _settings(self) -> TextSettings:
         return TextSettings(
             lowercase=options.flag("lowercase", self.lowercase),
             punctuation=options.flag("punctuation", self.punctuation),
@@ -99,7 +102,7 @@ class NaiveBayes(Estimator):
             stem=options.stemmer(self.stem),
             lexicon=options.lexicon(self.lexicon),
             ngrams=options.whole_number("ngrams", self.ngrams, LONGEST_NGRAM),
-            weighting=weighting,
+            weighting=self._weighting(),
         )
 
     def _train(self, analyzer: Analyzer, run: Runner, complete: bool) -> Model:
@@ -171,6 +174,8 @@ class NaiveBayes(Estimator):
             class_weight=options.as_option(method["class_weight"]),
         )
         self._limits()
+        if self._weighting() != text.weighting:
+            raise ValueError("weighting")
 
 
 def _variant(name: str, alpha: float, prior: Any, weight: Any, labels: list[Label]) -> Variant:

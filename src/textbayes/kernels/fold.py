@@ -223,5 +223,5 @@ def _note_origin(
         origins[at] = position
     if previous == EMOJI:  # a dropped variation selector belongs to the emoji's span
         origins[length - 2] = position
-    elif out[length - 2] == 0xA3 and length - before == 7:  # a keycap began at its key
+    elif length - before == 7 and out[length - 2] == 0xA3:  # a keycap began at its key
         origins[before] = origins[before - 1]

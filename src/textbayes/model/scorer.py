@@ -92,7 +92,7 @@ class QuickScorer:
             text = np.frombuffer(b" ", np.uint8), self._offsets, 0
             arguments = *text, extractor.recipe, extractor.scratch, *self._model, 0
             QuickScorer._kernel = entry_point(score_texts, *arguments, scorer.blank(1, 0))
-        self._score = QuickScorer._kernel
+        self._score: Callable[..., tuple[int, int]] = QuickScorer._kernel
 
     def answer(self, text: str, level: int) -> Answers:
         extractor, offsets, scorer = self._extractor, self._offsets, self._scorer
