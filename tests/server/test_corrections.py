@@ -1,0 +1,93 @@
+"""Corrections need the token and are never lost, and a replaced file is picked up."""
+
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from corpus import TINY, Corpus, generate
+
+from textbayes import AutoNaiveBayes, NaiveBayes, load
+
+LESSON = {"texts": ["refund"], "labels": ["sales"]}
+
+
+def predicted(client, text):
+    return client.post("/predict", json={"texts": [text]}).json()["results"][0]["predicted"]
+
+
+def test_corrections_are_off_without_a_token(serve):
+    client = serve(NaiveBayes().fit(*TINY))
+    for path in ("/learn", "/forget"):
+        response = client.post(path, json=LESSON, headers={"Authorization": "Bearer"})
+        assert response.status_code == 403
+        assert "--token" in response.json()["detail"]
+
+
+def test_a_refused_correction_changes_nothing(serve):
+    client = serve(NaiveBayes().fit(*TINY), token="right")
+    before = client.path.read_bytes()
+    for wrong in ("", "Bearer wrong", "Basic right"):
+        response = client.post("/learn", json=LESSON, headers={"Authorization": wrong})
+        assert response.status_code == 401
+    for path, body, status in [
+        ("/learn", {"texts": ["a", "b"], "labels": ["pos"]}, 422),
+        ("/learn", {"texts": ["a"], "labels": [1]}, 422),
+        ("/learn", LESSON | {"was": ["pos"]}, 409),
+        ("/forget", {"texts": ["good dull"], "labels": ["pos"]}, 409),
+        ("/forget", {"texts": ["good fun"], "labels": ["pos"]}, 409),  # one class would be left
+    ]:
+        assert client.post(path, json=body).status_code == status
+    assert client.path.read_bytes() == before
+
+
+def test_learn_move_and_forget_are_exact(serve, file_of):
+    client = serve(NaiveBayes().fit(*TINY), token="t")
+    assert client.post("/learn", json=LESSON).json() == {"rows": 1, "documents": 3}
+    moved = LESSON | {"labels": ["billing"]}
+    client.post("/learn", json=moved | {"was": ["sales"]}).raise_for_status()
+    assert predicted(client, "refund") == "billing"
+    expected = NaiveBayes().fit(*TINY.plus(Corpus(**moved)))
+    assert client.path.read_bytes() == file_of(expected)
+    client.post("/forget", json=moved).raise_for_status()
+    assert client.path.read_bytes() == file_of(NaiveBayes().fit(*TINY))
+
+
+def test_an_acknowledged_correction_survives_a_kill(serve):
+    client = serve(AutoNaiveBayes().fit(*TINY), token="t")
+    client.post("/learn", json=LESSON).raise_for_status()
+    client.process.kill()
+    assert predicted(serve(client.path), "refund") == "sales"
+
+
+def test_predicts_learns_and_a_command_at_once_lose_nothing(serve, file_of, tmp_path):
+    client, more = serve(NaiveBayes().fit(*TINY), token="t"), generate(60, 3)
+    (tmp_path / "more.csv").write_text("text,label\nrefund,sales\n")
+    learn = [sys.executable, "-m", "textbayes", "learn", client.path, tmp_path / "more.csv"]
+
+    def teach_and_ask(text, label):
+        client.post("/learn", json={"texts": [text], "labels": [label]}).raise_for_status()
+        client.post("/predict", json={"texts": [text] * 500}).raise_for_status()
+
+    with ThreadPoolExecutor(8) as pool, subprocess.Popen(learn) as command:
+        taught = Corpus([], [])
+        while command.poll() is None:
+            list(pool.map(teach_and_ask, *more))
+            taught = taught.plus(more)
+    assert command.returncode == 0
+    expected = NaiveBayes().fit(*TINY.plus(taught).plus(Corpus(**LESSON)))
+    assert file_of(load(client.path)) == file_of(expected)
+
+
+def test_a_replaced_file_is_served_and_a_damaged_one_is_not(serve):
+    client = serve(NaiveBayes().fit(*TINY))
+    NaiveBayes().fit(TINY.texts, ["new", "other"]).save(client.path)
+    deadline = time.monotonic() + 60
+    while (label := predicted(client, "good")) != "new":
+        assert label == "pos"
+        if time.monotonic() > deadline:
+            pytest.fail("The new model was not picked up.")
+    client.path.write_bytes(b"no model")
+    assert any(b"previous model is still served" in line for line in client.process.stdout)
+    assert predicted(client, "good") == "new"
