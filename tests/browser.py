@@ -1,4 +1,4 @@
-"""Fixtures that drive Chromium. Import both `browser` and `tab` to use them."""
+"""Fixtures that drive Chromium."""
 
 import shutil
 

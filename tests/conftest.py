@@ -1,4 +1,5 @@
 import pytest
+from browser import browser, tab  # noqa: F401 (fixtures)
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(

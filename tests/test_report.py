@@ -4,7 +4,7 @@ import csv
 
 import numpy as np
 import pytest
-from browser import NARROW, browser, overflows, tab  # noqa: F401 (fixtures)
+from browser import NARROW, overflows
 from corpus import TINY, generate
 from sklearn.metrics import confusion_matrix
 

@@ -59,7 +59,7 @@ def share_out(
                 states.append(start())
                 helpers.append(threading.Thread(target=help_out, args=states[-1:], daemon=True))
                 helpers[-1].start()
-            if waiting.qsize() < _BACKLOG * len(helpers):
+            if waiting.qsize() < _BACKLOG * (threads - 1):
                 waiting.put((item,))
             else:
                 work(states[0], item)
@@ -85,9 +85,7 @@ def _drain(waiting: SimpleQueue[tuple[_Item] | None]) -> Iterator[_Item]:
 
 
 def side_by_side(tasks: Iterable[Callable[[], object]], threads: int) -> None:
-    """Run independent tasks. The first goes to another thread, if one is allowed."""
-    nothing_first = [lambda: None, *tasks]
-    share_out(nothing_first, lambda: None, lambda _, task: task(), threads)
+    share_out(tasks, lambda: None, lambda _, task: task(), threads)
 
 
 class Guard:

@@ -31,7 +31,9 @@ def test_predictions_are_the_librarys(server, model, rows):
             "confidence": max(row),
             "probabilities": dict(zip(model.classes_, row, strict=True)),
         }
-        for label, row in zip(model.predict(texts), model.predict_proba(texts).tolist(), strict=True)
+        for label, row in zip(
+            model.predict(texts), model.predict_proba(texts).tolist(), strict=True
+        )
     ]
 
 

@@ -5,7 +5,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from browser import NARROW, browser, overflows, tab  # noqa: F401 (fixtures)
+from browser import NARROW, overflows
 from corpus import TINY
 from playwright.sync_api import expect
 

@@ -78,8 +78,9 @@ class Predictor(Parameters, ABC):
 
         With `min_confidence`, a text gets None if it is less sure, or has no known word.
         """
-        level = BEST if min_confidence is None else CONFIDENCE
-        return self._fitted().answer(texts, level, self.n_jobs).labels(min_confidence)
+        if min_confidence is None:
+            return self._fitted().labels(texts, self.n_jobs)
+        return self.answer(texts).labels(min_confidence)
 
     def predict_proba(self, texts: Column) -> Floats:
         return self._fitted().answer(texts, PROBA, self.n_jobs).matrix

@@ -1,7 +1,7 @@
 """Cut any column of texts into chunks, lazily, so that a stream is never held whole."""
 
 from collections.abc import Iterator
-from itertools import chain, islice, pairwise
+from itertools import chain, islice, pairwise, starmap
 from operator import length_hint
 from typing import Any
 
@@ -29,7 +29,19 @@ def text_chunks(texts: Column, first_row: int = 0) -> Iterator[Chunk]:
 def split_chunk(chunk: Chunk, most_bytes: int, most_rows: int) -> Iterator[Chunk]:
     cost = chunk.offsets // most_bytes + np.arange(chunk.rows + 1) // most_rows
     cuts = np.unique([0, *np.flatnonzero(np.diff(cost)) + 1, chunk.rows])
-    return (chunk.part(start, stop) for start, stop in pairwise(cuts.tolist()))
+    return starmap(chunk.part, pairwise(cuts.tolist()))
+
+
+def spread(chunks: Iterator[Chunk], threads: int, least_bytes: int) -> Iterator[Chunk]:
+    """The same texts. A lone chunk is cut in equal parts, so that each thread gets one."""
+    first = list(islice(chunks, 2))
+    if len(first) != 1:
+        return chain(first, chunks)
+    chunk, (start, end) = first[0], first[0].offsets[[0, -1]].tolist()
+    parts = max(1, min(threads, (end - start) // least_bytes))
+    bounds = [start + (end - start) * part // parts for part in range(1, parts)]
+    cuts = dict.fromkeys([0, *chunk.offsets.searchsorted(bounds).tolist(), chunk.rows])
+    return starmap(chunk.part, pairwise(cuts))
 
 
 def _from_strings(column: Any, first_row: int) -> Iterator[Chunk]:

@@ -157,10 +157,9 @@ def visit(scratch: Scratch, mask: int, tag: int, distinct: int) -> int:
     at = tag * 0x9E3779B1 >> 24 & mask
     while (seen[at] != 0) & (seen[at] >> 32 != tag):
         at = (at + 1) & mask
-    scratch.cells[distinct] = at
-    distinct += int(seen[at] == 0)
-    seen[at] = (seen[at] | tag << 32) + 1
-    return distinct
+    held: int = seen[at]
+    scratch.cells[distinct], seen[at] = at, (held | tag << 32) + 1
+    return distinct + int(held == 0)
 
 
 @inline
@@ -174,8 +173,9 @@ def _merge_repeats(scratch: Scratch, total: int) -> int:
     for index in range(distinct):
         held = seen[places[index]]
         seen[places[index]] = 0
-        scratch.ids[count], scratch.values[count] = (held >> 32) - 2, held & 0xFFFFFFFF
-        count += scratch.ids[count] != ABSENT
+        feature = (held >> 32) - 2
+        scratch.ids[count], scratch.values[count] = feature, held & 0xFFFFFFFF
+        count += feature != ABSENT
     return count
 
 

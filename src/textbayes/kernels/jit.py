@@ -71,15 +71,6 @@ def vectorised(function: _Function) -> _Function:
     return _internal(function, fastmath=_REORDER)
 
 
-def entry_point(function: _Function, *arguments: object) -> _Function:
-    """A kernel's machine code for arguments of exactly these types.
-
-    Calling it skips Numba's type dispatch, which costs more than scoring a short text.
-    """
-    signature = tuple(numba.typeof(argument) for argument in arguments)
-    return cast(_Function, cast(Any, function).compile(signature))
-
-
 class _CompileNotice(event.Listener):  # type: ignore[misc]
     """Explains the pause, once, when a kernel is not in the cache."""
 

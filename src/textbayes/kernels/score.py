@@ -17,6 +17,7 @@ from textbayes.kernels.extract import (
 from textbayes.kernels.fragments import MOST_FRAGMENTS, find_fragments
 from textbayes.kernels.jit import inline, kernel
 from textbayes.kernels.keys import hash_key
+from textbayes.kernels.pinning import Pinned, unpin
 from textbayes.kernels.scratch import Scratch
 from textbayes.kernels.split import is_sign
 from textbayes.kernels.table import Table
@@ -37,6 +38,17 @@ class Verdicts(NamedTuple):
     confidence: Floats
     known: Bools  # whether the model knew any word
     matrix: Floats
+
+
+class Task(NamedTuple):
+    data: Bytes
+    offsets: Ints
+    recipe: Recipe
+    scratch: Scratch
+    vocabulary: Table
+    weights: Weights
+    scores: Floats  # working space: one more than there are classes
+    out: Verdicts
 
 
 @inline
@@ -120,19 +132,9 @@ def _conclude(scores: Floats, order: Ids, level: int, out: Verdicts, text: int) 
 
 
 @kernel
-def score_texts(
-    data: Bytes,
-    offsets: Ints,
-    first: int,
-    recipe: Recipe,
-    scratch: Scratch,
-    vocabulary: Table,
-    weights: Weights,
-    scores: Floats,
-    level: int,
-    out: Verdicts,
-) -> tuple[int, int]:
+def score_texts(task: Pinned[Task], first: int, level: int) -> tuple[int, int]:
     """Score the texts from `first` on. Returns the text that it stopped at, and the need."""
+    data, offsets, recipe, scratch, vocabulary, weights, scores, out = unpin(task)
     for text in range(first, len(offsets) - 1):
         start, end = offsets[text], offsets[text + 1]
         total, tokens, matches = extract(recipe, vocabulary, scratch, data, start, end, False)

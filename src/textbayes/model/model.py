@@ -6,13 +6,15 @@ from typing import Any, Protocol, cast
 
 import numpy as np
 
-from textbayes.arrays import Floats, Ids
+from textbayes.arrays import Array, Floats, Ids
 from textbayes.errors import NotFittedError
 from textbayes.inputs.columns import Column
+from textbayes.kernels.score import BEST
 from textbayes.kernels.weights import Weights
 from textbayes.model.answers import Answers
 from textbayes.model.counts import Counts
-from textbayes.model.scorer import QuickScorer, Scorer
+from textbayes.model.quick import QuickScorer, lone_short_text
+from textbayes.model.scorer import Scorer
 from textbayes.model.subtract import subtract
 from textbayes.text.analyzer import Analyzer
 from textbayes.text.extractor import Extractor
@@ -72,13 +74,17 @@ class Model:
             yield scorer
 
     def answer(self, texts: Column, level: int, n_jobs: int | None) -> Answers:
-        if type(texts) is list and len(texts) == 1:
-            text = texts[0]
-            if type(text) is str and len(text) <= QuickScorer.LONGEST:
-                with self.guard.gate:
-                    return (self._quick or self._new_quick(n_jobs)).answer(text, level)
+        if (text := lone_short_text(texts)) is not None:
+            with self.guard.gate:
+                return (self._quick or self._new_quick(n_jobs)).answer(text, level)
         with self.scoring(n_jobs) as scorer:
             return scorer.answer(texts, level, n_jobs)
+
+    def labels(self, texts: Column, n_jobs: int | None) -> Array:
+        if (text := lone_short_text(texts)) is not None:
+            with self.guard.gate:
+                return (self._quick or self._new_quick(n_jobs)).label(text)
+        return self.answer(texts, BEST, n_jobs).labels()
 
     def _new_quick(self, n_jobs: int | None) -> QuickScorer:
         scorer = self._current_scorer(n_jobs)
