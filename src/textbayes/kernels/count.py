@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 from textbayes.arrays import Bytes, Ids, Ints
 from textbayes.kernels import needs
-from textbayes.kernels.extract import Recipe, assign_values, extract
+from textbayes.kernels.extract import Recipe, extract
 from textbayes.kernels.jit import inline, kernel
 from textbayes.kernels.keys import mix, placeless
 from textbayes.kernels.rows import NARROWEST, Rows, claim_cell, open_rows
 from textbayes.kernels.scratch import Scratch
 from textbayes.kernels.table import Table
+from textbayes.kernels.weighting import assign_values
 
 # Counts are integers, so that no order of adding can change them. This is a count of one.
 ONE = 1 << 24

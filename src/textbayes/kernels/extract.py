@@ -1,6 +1,5 @@
-"""From one text's bytes to the ids and values of its features. All other kernels start here."""
+"""From one text's bytes to the ids of its features. All other kernels start here."""
 
-import math
 from typing import NamedTuple
 
 from textbayes.arrays import Bytes, Floats, Ids, Ints
@@ -13,12 +12,6 @@ from textbayes.kernels.rules import Rules, Stems, apply_rules, apply_stems
 from textbayes.kernels.scratch import Scratch
 from textbayes.kernels.split import split
 from textbayes.kernels.table import ABSENT, Table, look_up, look_up_all
-
-# Weightings.
-COUNT = 0
-BINARY = 1
-TFIDF = 2
-DAMPED = 3  # presence, divided by the square root of the text's number of tokens
 
 
 class Recipe(NamedTuple):
@@ -139,81 +132,3 @@ def extract(
             return found[total], 0, 0
         total += 1
     return total, tokens, matches
-
-
-@inline
-def seen_mask(items: int) -> int:
-    """How much of `scratch.seen` to use for this many items."""
-    mask = 63
-    while mask < 2 * items:
-        mask += mask + 1
-    return 2 * mask + 1
-
-
-@inline
-def visit(scratch: Scratch, mask: int, tag: int, distinct: int) -> int:
-    """Tally a positive 31-bit tag, note its place if it is new, and return the distinct tags."""
-    seen = scratch.seen
-    at = tag * 0x9E3779B1 >> 24 & mask
-    while (seen[at] != 0) & (seen[at] >> 32 != tag):
-        at = (at + 1) & mask
-    held: int = seen[at]
-    scratch.cells[distinct], seen[at] = at, (held | tag << 32) + 1
-    return distinct + int(held == 0)
-
-
-@inline
-def _merge_repeats(scratch: Scratch, total: int) -> int:
-    """List each known feature once, with its number of occurrences, in order of appearance."""
-    seen, places = scratch.seen, scratch.cells
-    mask, distinct = seen_mask(total), 0
-    for index in range(total):
-        distinct = visit(scratch, mask, scratch.found[index] + 2, distinct)
-    count = 0
-    for index in range(distinct):
-        held = seen[places[index]]
-        seen[places[index]] = 0
-        feature = (held >> 32) - 2
-        scratch.ids[count], scratch.values[count] = feature, held & 0xFFFFFFFF
-        count += feature != ABSENT
-    return count
-
-
-@inline
-def _keep_known(scratch: Scratch, first: int, last: int, count: int) -> int:
-    for index in range(first, last):
-        feature = scratch.found[index]
-        scratch.ids[count], scratch.values[count] = feature, 1.0
-        count += feature != ABSENT
-    return count
-
-
-@inline
-def damping(tokens: int) -> float:
-    return 1.0 / math.sqrt(max(tokens, 1))
-
-
-@inline
-def assign_values(
-    weighting: int, idf: Floats, scratch: Scratch, total: int, tokens: int, matches: int
-) -> int:
-    """Fill `scratch.ids` and `scratch.values` from what `extract` found. Return how many."""
-    if weighting == COUNT:
-        return _keep_known(scratch, 0, total, 0)
-    # For DAMPED, every lexicon match counts: it is their balance that tells.
-    merged = total - matches if weighting == DAMPED else total
-    count = _keep_known(scratch, merged, total, _merge_repeats(scratch, merged))
-    values = scratch.values
-    if weighting == TFIDF:
-        squares = 0.0
-        for index in range(count):
-            values[index] *= idf[scratch.ids[index]]
-            squares += values[index] * values[index]
-        scale = 1.0 / math.sqrt(squares) if squares else 0.0
-        for index in range(count):
-            values[index] *= scale
-    else:
-        value = damping(tokens) if weighting == DAMPED else 1.0
-        for index in range(count):
-            values[index] = value
-    return count

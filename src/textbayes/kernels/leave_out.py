@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 from textbayes.arrays import Bools, Floats, Ids, Ints
-from textbayes.kernels.extract import damping, seen_mask, visit
 from textbayes.kernels.intrinsics import prefetch
 from textbayes.kernels.jit import helper, inline, kernel
 from textbayes.kernels.listing import Listing
@@ -25,6 +24,7 @@ from textbayes.kernels.views import (
     row_sums,
     with_spread,
 )
+from textbayes.kernels.weighting import damping, tally
 
 # With more classes, a text is weighed against its strongest rivals and a draw from the others.
 RIVALS = 5
@@ -70,22 +70,9 @@ class Workspace(NamedTuple):
     times: Floats
 
 
-@inline
-def _tally(scratch: Scratch, distinct: int) -> None:
-    """Turn what `visit` has seen into ids, and how often each occurs."""
-    for index in range(distinct):
-        held = scratch.seen[scratch.cells[index]]
-        scratch.seen[scratch.cells[index]] = 0
-        scratch.ids[index], scratch.values[index] = (held >> 32) - 1, held & 0xFFFFFFFF
-
-
 @helper
 def _list_features(ids: Ids, scratch: Scratch) -> int:
-    mask, distinct = seen_mask(len(ids)), 0
-    for feature in ids:
-        distinct = visit(scratch, mask, feature + 1, distinct)
-    _tally(scratch, distinct)
-    return distinct
+    return tally(ids, scratch)
 
 
 @helper

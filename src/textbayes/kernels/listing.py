@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 from textbayes.arrays import Bytes, Floats, Ids, Ints
 from textbayes.kernels import needs
-from textbayes.kernels.extract import Recipe, assign_values, extract
+from textbayes.kernels.extract import Recipe, extract
 from textbayes.kernels.jit import kernel
 from textbayes.kernels.scratch import Scratch
 from textbayes.kernels.table import Table
+from textbayes.kernels.weighting import assign_values
 
 
 class Listing(NamedTuple):

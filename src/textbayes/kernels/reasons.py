@@ -1,11 +1,11 @@
 """Pick each text's strongest features."""
 
 from textbayes.arrays import Floats, Ids, Ints
-from textbayes.kernels.extract import seen_mask, visit
 from textbayes.kernels.jit import inline, kernel
 from textbayes.kernels.keys import CATEGORY, NGRAM, WORD, kind_of, with_kind
 from textbayes.kernels.scratch import Scratch
 from textbayes.kernels.table import ABSENT, Table, look_up
+from textbayes.kernels.weighting import seen_mask, visit
 
 
 @inline

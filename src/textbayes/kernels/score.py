@@ -5,15 +5,7 @@ from typing import NamedTuple
 
 from textbayes.arrays import Bools, Bytes, Floats, Ids, Ints
 from textbayes.kernels import needs
-from textbayes.kernels.extract import (
-    Recipe,
-    assign_values,
-    damping,
-    extract,
-    seen_mask,
-    token_spellings,
-    visit,
-)
+from textbayes.kernels.extract import Recipe, extract, token_spellings
 from textbayes.kernels.fragments import MOST_FRAGMENTS, find_fragments
 from textbayes.kernels.jit import inline, kernel
 from textbayes.kernels.keys import hash_key
@@ -21,6 +13,7 @@ from textbayes.kernels.pinning import Pinned, unpin
 from textbayes.kernels.scratch import Scratch
 from textbayes.kernels.split import is_sign
 from textbayes.kernels.table import Table
+from textbayes.kernels.weighting import assign_values, damping, seen_mask, visit
 from textbayes.kernels.weights import Weights, add_scores
 
 # How much is wanted. Each level gives the best class; those from JOINT on fill the matrix.

@@ -24,3 +24,4 @@ class Scratch(NamedTuple):
     values: Floats
     cells: Ids
     seen: Ints  # a small hash set, all zero between uses
+    present: Ints  # a bit for each feature of the vocabulary, likewise

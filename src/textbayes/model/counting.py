@@ -99,9 +99,9 @@ class _Counter:
         )
 
         def step(first: int) -> tuple[int, int]:
-            text = chunk.data, chunk.offsets, first, extractor.recipe, extractor.scratch
-            table = counts.vocabulary.table, job.fixed is None, counts.rows, len(counts.classes)
-            return count_texts(*text, *table, lesson)
+            reading = chunk.data, chunk.offsets, first, *extractor.ready(counts.vocabulary)
+            grow = job.fixed is None
+            return count_texts(*reading, grow, counts.rows, len(counts.classes), lesson)
 
         extractor.run(chunk, step, self._supply)
         self._heaviest += np.maximum(lesson.totals, lesson.weights).sum(dtype=np.float64)

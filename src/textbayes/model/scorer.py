@@ -44,9 +44,9 @@ class Scorer:
 
     def bind(self, extractor: Extractor, chunk: Chunk, out: Verdicts) -> BoundKernel:
         """The kernel for these texts, until the extractor next supplies a need."""
-        reading = chunk.data, chunk.offsets, extractor.recipe, extractor.scratch
-        model = self.counts.vocabulary.table, self.weights, np.empty(len(self.weights.bias) + 1)
-        return pinned_call(score_texts, Task(*reading, *model, out))
+        reading = chunk.data, chunk.offsets, *extractor.ready(self.counts.vocabulary)
+        scores = np.empty(len(self.weights.bias) + 1)
+        return pinned_call(score_texts, Task(*reading, self.weights, scores, out))
 
     def score_chunk(self, extractor: Extractor, chunk: Chunk, level: int) -> Verdicts:
         out = self.blank(chunk.rows, level)

@@ -14,6 +14,7 @@ from textbayes.kernels.listing import Listing, list_features
 from textbayes.kernels.rules import Rules, Stems
 from textbayes.kernels.scratch import Scratch
 from textbayes.kernels.table import Table
+from textbayes.kernels.weighting import BINARY, DAMPED
 from textbayes.text.characters import decompose, shared_characters
 from textbayes.text.settings import STRIPS, WEIGHTINGS, TextSettings
 from textbayes.text.vocabulary import Vocabulary
@@ -24,7 +25,7 @@ NO_RULES = Rules(
 )
 NO_IDF: Floats = np.zeros(0)
 _NO_STEMS = Stems(NO_TABLE, NO_TABLE, np.zeros(0, np.int32))
-_FIRST_SCRATCH_BYTES = 1 << 13
+_FIRST_SCRATCH_BYTES = 1 << 11
 _MOST_CACHED_STEMS = 1 << 20
 
 # Calls a kernel from the given text on, and returns where it stopped and what it needs.
@@ -76,6 +77,13 @@ class Extractor:
                 raise AssertionError(f"nothing supplies need {need}")
             text, need = step(text)
 
+    def ready(self, vocabulary: Vocabulary) -> tuple[Recipe, Scratch, Table]:
+        """What a kernel needs to find features in this vocabulary, until it next grows."""
+        words = len(vocabulary.table.keys) // 64 + 1
+        if self.recipe.weighting in (BINARY, DAMPED) and len(self.scratch.present) < words:
+            self.scratch = self.scratch._replace(present=np.zeros(words, np.int64))
+        return self.recipe, self.scratch, vocabulary.table
+
     def listing(
         self, chunk: Chunk, vocabulary: Vocabulary, *, grow: bool, weighted: bool
     ) -> Listing:
@@ -90,8 +98,8 @@ class Extractor:
         )
 
         def step(first: int) -> tuple[int, int]:
-            text = (chunk.data, chunk.offsets, first, self.recipe, self.scratch)
-            return list_features(*text, vocabulary.table, grow, out)
+            reading = self.ready(vocabulary)
+            return list_features(chunk.data, chunk.offsets, first, *reading, grow, out)
 
         def supply(need: int) -> None:
             nonlocal out
@@ -146,6 +154,7 @@ class Extractor:
             values=np.empty(features + 1),
             cells=ids(features + 1),
             seen=np.zeros(4 << features.bit_length(), np.int64),
+            present=np.zeros(0, np.int64),
         )
 
 
