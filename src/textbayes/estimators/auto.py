@@ -1,5 +1,6 @@
 """The default model, which tunes and calibrates itself."""
 
+from dataclasses import replace
 from typing import Any, cast
 
 from textbayes.estimators import options
@@ -16,8 +17,10 @@ from textbayes.tuning.cases import LeftOut
 from textbayes.tuning.evidence import fragments_fit
 from textbayes.tuning.tuner import Tuner, merged, total_weight
 
-_EDGE_WORDS = 8
-_WEIGHTING = "damped"
+# Saved models have these, so they can change only with the model format.
+_SETTINGS = TextSettings(
+    punctuation=True, negators=ENGLISH_NEGATORS, ngrams=2, edges=8, weighting="damped"
+)
 
 
 class AutoNaiveBayes(Estimator):
@@ -52,14 +55,7 @@ class AutoNaiveBayes(Estimator):
         return LeftOut(model.analyzer, model.counts, _blend(model), thread_count(self.n_jobs))
 
     def _settings(self) -> TextSettings:
-        return TextSettings(
-            punctuation=True,
-            negators=ENGLISH_NEGATORS,
-            lexicon=options.lexicon(self.lexicon),
-            ngrams=2,
-            edges=_EDGE_WORDS,
-            weighting=_WEIGHTING,
-        )
+        return replace(_SETTINGS, lexicon=options.lexicon(self.lexicon))
 
     def _job(self, analyzer: Analyzer) -> Job:
         return Job(analyzer, sampled=True)
@@ -101,8 +97,8 @@ class AutoNaiveBayes(Estimator):
         model.method, cast(_TunedModel, model).tuner = blend, None
 
     def _restore_model(self, analyzer: Analyzer, counts: Counts, method: dict[str, Any]) -> Model:
-        if analyzer.settings.weighting != _WEIGHTING:
-            raise ValueError("weighting")
+        if replace(analyzer.settings, lexicon={}) != _SETTINGS:
+            raise ValueError("text settings")
         blend = Blend.from_json(method)
         class_weight = options.as_option(blend.class_weight)
         options.by_class("class_weight", class_weight, "balanced", counts.labels())

@@ -24,6 +24,11 @@ class Chunk(NamedTuple):
     def rows(self) -> int:
         return len(self.offsets) - 1
 
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return int(self.offsets[-1] - self.offsets[0])
+
     def raw(self, index: int) -> bytes:
         return self.data[self.offsets[index] : self.offsets[index + 1]].tobytes()
 

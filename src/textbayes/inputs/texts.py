@@ -20,7 +20,7 @@ def text_chunks(texts: Column, first_row: int = 0) -> Iterator[Chunk]:
         return
     column = as_column(texts, "texts")
     for chunk in (_from_arrow if is_arrow(column) else _from_strings)(column, first_row):
-        if chunk.rows <= CHUNK_ROWS and chunk.offsets[-1] - chunk.offsets[0] < 2 * CHUNK_BYTES:
+        if chunk.rows <= CHUNK_ROWS and chunk.size < 2 * CHUNK_BYTES:
             yield chunk
         else:
             yield from split_chunk(chunk, CHUNK_BYTES, CHUNK_ROWS)
@@ -35,11 +35,11 @@ def split_chunk(chunk: Chunk, most_bytes: int, most_rows: int) -> Iterator[Chunk
 def spread(chunks: Iterator[Chunk], threads: int, least_bytes: int) -> Iterator[Chunk]:
     """The same texts. A lone chunk is cut in equal parts, so that each thread gets one."""
     first = list(islice(chunks, 2))
-    if len(first) != 1:
+    parts = min(threads, first[0].size // least_bytes) if len(first) == 1 else 0
+    if parts < 2:
         return chain(first, chunks)
-    chunk, (start, end) = first[0], first[0].offsets[[0, -1]].tolist()
-    parts = max(1, min(threads, (end - start) // least_bytes))
-    bounds = [start + (end - start) * part // parts for part in range(1, parts)]
+    chunk = first[0]
+    bounds = [chunk.offsets[0] + chunk.size * part // parts for part in range(1, parts)]
     cuts = dict.fromkeys([0, *chunk.offsets.searchsorted(bounds).tolist(), chunk.rows])
     return starmap(chunk.part, pairwise(cuts))
 
@@ -59,7 +59,7 @@ def _from_strings(column: Any, first_row: int) -> Iterator[Chunk]:
     while strings := take(done, rows):
         chunk = pack_strings(strings, first_row + done)
         yield chunk
-        done, rows = done + chunk.rows, _rows_that_fit(chunk.rows, len(chunk.data))
+        done, rows = done + chunk.rows, _rows_that_fit(chunk.rows, chunk.size)
 
 
 def _rows_that_fit(rows: int, size: int) -> int:

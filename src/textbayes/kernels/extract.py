@@ -28,7 +28,7 @@ class Recipe(NamedTuple):
 
 
 @inline
-def token_spellings(stem_of: Ids, of_stems: Bytes, of_words: Bytes) -> Bytes:
+def _token_spellings(stem_of: Ids, of_stems: Bytes, of_words: Bytes) -> Bytes:
     """The buffer that the tokens' long keys point into."""
     if len(stem_of):
         return of_stems
@@ -114,7 +114,7 @@ def extract(
     if tokens < 0:
         return tokens, 0, 0
     keys, found = scratch.keys, scratch.found
-    source = token_spellings(recipe.stems.stem_of, recipe.stems.stems.spellings, scratch.folded)
+    source = _token_spellings(recipe.stems.stem_of, recipe.stems.stems.spellings, scratch.folded)
     if look_up_all(vocabulary, keys, source, grow, found[:tokens]):
         return needs.VOCABULARY, 0, 0
     total = _add_ngrams(vocabulary, scratch, tokens, recipe.ngrams, grow)

@@ -2,40 +2,50 @@
 
 from textbayes.arrays import Bytes, Ids, Ints
 from textbayes.kernels import needs
-from textbayes.kernels.jit import helper, kernel
+from textbayes.kernels.jit import inline, kernel
 from textbayes.kernels.keys import FRAGMENT, spelled_key, with_kind
-from textbayes.kernels.table import ABSENT, Table, look_up, write_spelling
+from textbayes.kernels.table import ABSENT, Table, look_up_all, write_spelling
 
-CHARACTERS = 4
 MOST_FRAGMENTS = 32  # of one word; what is longer is seldom a word
+SPARE_BYTES = 32  # that `append_fragments` needs in `text`, beside the word's own
 
 
-@helper
-def find_fragments(
-    fragments: Table, low: int, high: int, source: Bytes, word: Bytes, grow: bool, out: Ids, at: int
-) -> int:
-    """Append the ids of a word's known fragments to `out`. Return the new end, or a need.
+@inline
+def append_fragments(
+    low: int, high: int, source: Bytes, text: Bytes, at: int, keys: Ints, count: int
+) -> tuple[int, int]:
+    """Append a word with a blank on each side to `text`, and its runs of four characters to `keys`.
 
-    The word has a blank on each side. `word` is scratch space for it.
+    Returns the new lengths of both.
     """
-    length = write_spelling(low, high, source, word, 1) + 1
-    word[0], word[length - 1], word[length] = 32, 32, 0
-    start = end = characters = 0
-    while end < length and characters < MOST_FRAGMENTS + CHARACTERS - 1:
-        end, characters = end + 1, characters + 1
-        while word[end] & 0xC0 == 0x80:
-            end += 1
-        if characters < CHARACTERS:
+    end = write_spelling(low, high, source, text, at + 1) + 1
+    text[at], text[end - 1], text[end] = 32, 32, 0
+    most = count + MOST_FRAGMENTS
+    first = second = third = fourth = -1  # where the last four characters start
+    for place in range(at, end + 1):
+        if text[place] & 0xC0 == 0x80:
             continue
-        low, high = spelled_key(word, start, end - start)
-        fragment = look_up(fragments, low, with_kind(high, FRAGMENT), word, grow)
-        if fragment < ABSENT:
-            return fragment
+        if first >= 0:
+            low, high = spelled_key(text, first, place - first)
+            keys[count, 0], keys[count, 1] = low, with_kind(high, FRAGMENT)
+            count += 1
+            if count == most:
+                break
+        first, second, third, fourth = second, third, fourth, place
+    return end, count
+
+
+@inline
+def append_known(
+    fragments: Table, keys: Ints, count: int, text: Bytes, grow: bool, out: Ids, at: int
+) -> int:
+    """Append the ids of the known fragments among `keys` to `out`. Return its end, or a need."""
+    if look_up_all(fragments, keys, text, grow, out[at : at + count]):
+        return needs.VOCABULARY
+    for index in range(at, at + count):
+        fragment = out[index]
         out[at] = fragment
         at += fragment != ABSENT
-        start += 1
-        while word[start] & 0xC0 == 0x80:
-            start += 1
     return at
 
 
@@ -46,7 +56,8 @@ def list_fragments(
     words: Ids,
     first: int,
     grow: bool,
-    word: Bytes,
+    text: Bytes,
+    keys: Ints,
     offsets: Ints,
     out: Ids,
 ) -> tuple[int, int]:
@@ -55,9 +66,8 @@ def list_fragments(
         if offsets[index] + MOST_FRAGMENTS > len(out):
             return index, needs.OUTPUT
         low, high = vocabulary.keys[words[index], 0], vocabulary.keys[words[index], 1]
-        end = find_fragments(
-            fragments, low, high, vocabulary.spellings, word, grow, out, offsets[index]
-        )
+        _, count = append_fragments(low, high, vocabulary.spellings, text, 0, keys, 0)
+        end = append_known(fragments, keys, count, text, grow, out, offsets[index])
         if end < 0:
             return index, end
         offsets[index + 1] = end

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from textbayes.arrays import Bools, Bytes, Floats, Ids, Ints
 from textbayes.kernels import needs
-from textbayes.kernels.extract import Recipe, extract, token_spellings
-from textbayes.kernels.fragments import MOST_FRAGMENTS, find_fragments
+from textbayes.kernels.extract import Recipe, extract
+from textbayes.kernels.fragments import append_fragments, append_known
 from textbayes.kernels.jit import inline, kernel
 from textbayes.kernels.keys import hash_key
 from textbayes.kernels.pinning import Pinned, unpin
@@ -64,28 +64,30 @@ def _knows_a_word(
 
 
 @inline
-def _add_unknown_words(
-    recipe: Recipe, weights: Weights, scratch: Scratch, tokens: int, scores: Floats
-) -> None:
-    """Score each distinct unknown word by its fragments."""
-    mask, distinct, count = seen_mask(tokens), 0, 0
-    source = token_spellings(recipe.stems.stem_of, recipe.stems.stems.spellings, scratch.folded)
+def _append_unknown_words(weights: Weights, scratch: Scratch, tokens: int, count: int) -> int:
+    """Add the fragments of each distinct unknown word to the features, and return how many."""
+    keys, text = scratch.derived_keys, scratch.unknown_words
+    mask = seen_mask(tokens)
+    distinct = length = fragments = 0
     for token in range(tokens):
         if _is_known(weights, scratch.found[token]):
             continue
         low, high = scratch.keys[token, 0], scratch.keys[token, 1]
         before, distinct = distinct, visit(scratch, mask, hash_key(low, high) >> 1 | 1, distinct)
-        if distinct > before and count + MOST_FRAGMENTS <= len(scratch.ids):
-            count = find_fragments(
-                weights.fragments, low, high, source, scratch.word, False, scratch.ids, count
+        if distinct > before:
+            length, fragments = append_fragments(
+                low, high, scratch.folded, text, length, keys, fragments
             )
+    if distinct == 0:
+        return count
     for index in range(distinct):
         scratch.seen[scratch.cells[index]] = 0
-    for index in range(count):
+    end = append_known(weights.fragments, keys, fragments, text, False, scratch.ids, count)
+    value = damping(tokens)
+    for index in range(count, end):
         scratch.ids[index] += weights.first_fragment
-        scratch.values[index] = damping(tokens)
-    if count:
-        add_scores(weights, scratch.ids, scratch.values, count, scores)
+        scratch.values[index] = value
+    return end
 
 
 @inline
@@ -136,9 +138,9 @@ def score_texts(task: Pinned[Task], first: int, level: int) -> tuple[int, int]:
         count = assign_values(recipe.weighting, recipe.idf, scratch, total, tokens, matches)
         for label in range(len(weights.bias)):
             scores[label + 1] = weights.bias[label]
+        if weights.fragments.used[0]:  # such a model has no stems, so its words are in `folded`
+            count = _append_unknown_words(weights, scratch, tokens, count)
         add_scores(weights, scratch.ids, scratch.values, count, scores)
-        if weights.fragments.used[0]:
-            _add_unknown_words(recipe, weights, scratch, tokens, scores)
         out.known[text] = _knows_a_word(weights, scratch, total, tokens, matches)
         if not out.known[text]:
             _blank_if_unmoved(weights, scores[1:])

@@ -8,13 +8,13 @@ from textbayes.arrays import Bytes, Floats, Ids, Ints
 class Scratch(NamedTuple):
     folded: Bytes
     marks: Ints
-    word: Bytes
+    unknown_words: Bytes
     origins: Ids  # empty unless positions in the original text are wanted
     # By token:
     starts: Ids
     ends: Ids
     keys: Ints
-    derived_keys: Ints  # of the n-grams or edge words that are being looked up
+    derived_keys: Ints  # of the n-grams, edge words or fragments that are being looked up
     entries: Ids  # in the rules' table
     # By lexicon match: the category's entry in the rules' table, and the match's start and end.
     matches: Ids

@@ -54,7 +54,7 @@ class Scorer:
         return out
 
     def answer(self, texts: Column, level: int, n_jobs: int | None) -> Answers:
-        done: dict[int, Verdicts] = {-1: self.blank(0, level)}
+        done: dict[int, Verdicts] = {}
 
         def work(extractor: Extractor, chunk: Chunk) -> None:
             done[chunk.first_row] = self.score_chunk(extractor, chunk, level)
@@ -62,8 +62,9 @@ class Scorer:
         threads = thread_count(n_jobs)
         least = _SHARE_BYTES // self.analyzer.settings.ngrams**2
         share_out(spread(text_chunks(texts), threads, least), self.extractor, work, threads)
-        parts = [done[row] for row in sorted(done)]
-        return Answers(self.classes, *map(np.concatenate, zip(*parts, strict=True)))
+        parts = [done[row] for row in sorted(done)] or [self.blank(0, level)]
+        whole = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+        return Answers(self.classes, *whole)
 
     def judge(self, batches: Iterable[Batch], level: int, n_jobs: int | None, take: Judge) -> None:
         """Score labelled texts, and hand each chunk's verdicts to `take`, one at a time."""

@@ -8,7 +8,7 @@ import numpy as np
 from textbayes.arrays import Floats, enlarged
 from textbayes.errors import DataError
 from textbayes.inputs.chunks import LONGEST_TEXT, Chunk
-from textbayes.kernels import fold, keys, needs
+from textbayes.kernels import fold, needs
 from textbayes.kernels.extract import Recipe
 from textbayes.kernels.listing import Listing, list_features
 from textbayes.kernels.rules import Rules, Stems
@@ -88,7 +88,7 @@ class Extractor:
         self, chunk: Chunk, vocabulary: Vocabulary, *, grow: bool, weighted: bool
     ) -> Listing:
         """The chunk's features: as they count if `weighted`, else every occurrence."""
-        room = int(chunk.offsets[-1] - chunk.offsets[0]) // 4 * self.settings.ngrams + 64
+        room = chunk.size // 4 * self.settings.ngrams + 64
         out = Listing(
             offsets=np.zeros(chunk.rows + 1, np.int64),
             tokens=np.zeros(chunk.rows, np.int32),
@@ -141,7 +141,7 @@ class Extractor:
         return Scratch(
             folded=np.empty(size, np.uint8),
             marks=np.empty(fold.MOST_MARKS + 1, np.int64),
-            word=new_word_buffer(),
+            unknown_words=np.empty(3 * size, np.uint8),
             origins=ids(size if self._positions else 0),
             starts=ids(size),
             ends=ids(size),
@@ -156,10 +156,6 @@ class Extractor:
             seen=np.zeros(4 << features.bit_length(), np.int64),
             present=np.zeros(0, np.int64),
         )
-
-
-def new_word_buffer() -> Any:
-    return np.empty(keys.LONGEST_SPELLING + 64, np.uint8)
 
 
 class _Stemmer:
