@@ -9,13 +9,15 @@ from textbayes.kernels.keys import (
     NEGATED,
     NGRAM,
     PREFIX,
+    WORD,
     joined_key,
+    kind_of,
     spelled_key,
     with_kind,
 )
 from textbayes.kernels.scratch import Scratch
 from textbayes.kernels.split import is_sign
-from textbayes.kernels.table import ABSENT, Table, look_up
+from textbayes.kernels.table import ABSENT, Table, look_up, look_up_all
 
 # An entry's roles.
 NEGATOR = 1
@@ -75,7 +77,7 @@ def _match_lexicon(
 ) -> tuple[int, int]:
     """Note the categories of what starts at `token`. Return the matches and the next token."""
     entry, end = _longest_phrase(rules, scratch.entries, token, count, IN_LEXICON)
-    if entry < 0:
+    if entry < 0 and rules.prefix_lengths:
         end = token + 1
         entry = _longest_wildcard(rules, scratch.folded, scratch.starts[token], scratch.ends[token])
     if entry >= 0:
@@ -118,8 +120,7 @@ def _follow_rules(rules: Rules, scratch: Scratch, count: int) -> tuple[int, bool
 def apply_rules(rules: Rules, scratch: Scratch, count: int, keep_signs: bool) -> tuple[int, int]:
     """Drop and mark tokens in place. Return how many are left, and how many lexicon matches."""
     keys, starts, ends, entries = scratch.keys, scratch.starts, scratch.ends, scratch.entries
-    for token in range(count):
-        entries[token] = look_up(rules.table, keys[token, 0], keys[token, 1], scratch.folded, False)
+    look_up_all(rules.table, keys, scratch.folded, False, entries[:count])
     matches, any_stopped = _follow_rules(rules, scratch, count)
     if keep_signs and not any_stopped:
         return count, matches
@@ -134,13 +135,14 @@ def apply_rules(rules: Rules, scratch: Scratch, count: int, keep_signs: bool) ->
 @inline
 def apply_stems(stems: Stems, scratch: Scratch, count: int) -> int:
     """Replace each token's key by its stem's. Return a need, or needs.NOTHING."""
-    keys = scratch.keys
+    keys, plain, words = scratch.keys, scratch.derived_keys, scratch.entries
     for token in range(count):
-        plain = with_kind(keys[token, 1], 0)
-        word = look_up(stems.words, keys[token, 0], plain, scratch.folded, False)
-        if word < 0:
+        plain[token, 0], plain[token, 1] = keys[token, 0], with_kind(keys[token, 1], WORD)
+    look_up_all(stems.words, plain, scratch.folded, False, words[:count])
+    for token in range(count):
+        if words[token] == ABSENT:
             return needs.STEMS
-        stem = stems.stem_of[word]
+        stem, kind = stems.stem_of[words[token]], kind_of(keys[token, 1])
         keys[token, 0] = stems.stems.keys[stem, 0]
-        keys[token, 1] = stems.stems.keys[stem, 1] | keys[token, 1] ^ plain
+        keys[token, 1] = with_kind(stems.stems.keys[stem, 1], kind)
     return needs.NOTHING

@@ -5,7 +5,7 @@ Describing all of Unicode would take seconds, and most users meet a few hundred 
 
 import threading
 import unicodedata
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import regex
@@ -49,14 +49,8 @@ def _entry(character: str) -> int:
     )
 
 
-def decompose(text: str) -> str:
-    """The form in which the kernels hold words."""
-    return unicodedata.normalize("NFKD", text)
-
-
-def compose(text: str) -> str:
-    """The form in which people see words."""
-    return unicodedata.normalize("NFKC", text)
+decompose = partial(unicodedata.normalize, "NFKD")  # the form in which the kernels hold words
+compose = partial(unicodedata.normalize, "NFKC")  # the form in which people see words
 
 
 class Characters:

@@ -185,13 +185,9 @@ class _Stemmer:
             self._extractor.listing(chunk, self._words, grow=True, weighted=False)
             words = self._words.words(np.arange(known, len(self._words)))
             stems = self._snowball.stemWords(words)
-            spellings = [_respell(stem or word) for stem, word in zip(stems, words, strict=True)]
+            spellings = [decompose(stem or word) for stem, word in zip(stems, words, strict=True)]
             self._stem_of = enlarged(self._stem_of, len(self._words.table.keys))
             self._stem_of[known : len(self._words)] = self._stems.add_words(spellings)
         except BaseException:
             self._clear()  # words without stems must not stay behind
             raise
-
-
-def _respell(stem: str) -> str:
-    return stem if stem.isascii() else decompose(stem)

@@ -6,6 +6,7 @@ import numpy as np
 
 from textbayes.arrays import Array, Bytes, Ids, Ints, enlarged
 from textbayes.errors import DataError
+from textbayes.inputs.chunks import pack_strings
 from textbayes.kernels import keys
 from textbayes.kernels.table import (
     Table,
@@ -84,9 +85,8 @@ class Vocabulary:
         return ids
 
     def add_words(self, words: Sequence[str], kind: int = keys.WORD) -> Ids:
-        encoded = [word.encode() for word in words]
-        offsets = np.cumsum([0, *map(len, encoded)])
-        return self.add_spellings(b"".join(encoded), offsets, np.full(len(words), kind, np.uint8))
+        data, offsets, _ = pack_strings(words)
+        return self.add_spellings(data.tobytes(), offsets, np.full(len(words), kind, np.uint8))
 
     def match(self, other: "Vocabulary", insert: bool) -> Ids:
         """The id here of each feature of `other`; -1 if it is absent and not to be inserted."""
