@@ -23,10 +23,10 @@ from textbayes.files.arrays import one_string
 from textbayes.files.table import BATCH_BYTES
 
 MAX_ROW_BYTES = 128 << 20
-HEAD_BYTES = 200_000
+HEAD_BYTES = 201_000  # More than chardet reads, so that it knows a last character may be cut.
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 # Only those that people save in: given every encoding, chardet misreads small files.
-_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1252 gb18030 cp932 cp949"
+_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1252 cp1251 gb18030 cp932 cp949"
 
 
 class Block(NamedTuple):
@@ -37,17 +37,9 @@ class Block(NamedTuple):
 def detect_encoding(start: bytes) -> str:
     import chardet
 
-    # Half a character or one form feed would make chardet call ASCII cp1252, and so garble
-    # the UTF-8 further down.
-    if len(start) >= HEAD_BYTES:
-        start = start[:HEAD_BYTES].rstrip(bytes(range(128, 256)))
-    start = re.sub(rb"[\x01-\x08\x0b\x0c\x0e-\x1f\x7f]", b" ", start)
-    # Cyrillic words are runs of high bytes. Without one, chardet takes a lone è for the word и.
-    encodings = _ENCODINGS.split() + (["cp1251"] if re.search(rb"[\xc0-\xff]{3}", start) else [])
-    guesses = chardet.detect_all(start, ignore_threshold=True, include_encodings=encodings)
-    # A few accents score alike in several code pages, so the commonest one counts double.
-    best = max(guesses, key=lambda g: g["confidence"] * (1 + (g["encoding"] == "Windows-1252")))
-    found = best["encoding"]
+    # One form feed would make chardet call ASCII cp1252, and so garble the UTF-8 further down.
+    start = re.sub(rb"[\x01-\x08\x0b\x0c\x0e-\x1f\x7f]", b" ", start[:HEAD_BYTES])
+    found = chardet.detect(start, include_encodings=_ENCODINGS.split())["encoding"]
     # An accent may come later than the start, so ASCII is read as strict UTF-8.
     return "utf-8" if found in (None, "ascii", "UTF-8-SIG") else str(found).lower()
 
