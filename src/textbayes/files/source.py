@@ -23,7 +23,7 @@ from textbayes.files.arrays import one_string
 from textbayes.files.table import BATCH_BYTES
 
 MAX_ROW_BYTES = 128 << 20
-HEAD_BYTES = 201_000  # More than chardet reads, so that it knows a last character may be cut.
+HEAD_BYTES = 200_000
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 # Only those that people save in: given every encoding, chardet misreads small files.
 _ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1252 cp1251 gb18030 cp932 cp949"
@@ -37,8 +37,11 @@ class Block(NamedTuple):
 def detect_encoding(start: bytes) -> str:
     import chardet
 
-    # One form feed would make chardet call ASCII cp1252, and so garble the UTF-8 further down.
-    start = re.sub(rb"[\x01-\x08\x0b\x0c\x0e-\x1f\x7f]", b" ", start[:HEAD_BYTES])
+    # Half a character or one form feed would make chardet call ASCII cp1252, and so garble
+    # the UTF-8 further down.
+    if len(start) >= HEAD_BYTES:
+        start = start[:HEAD_BYTES].rstrip(bytes(range(128, 256)))
+    start = re.sub(rb"[\x01-\x08\x0b\x0c\x0e-\x1f\x7f]", b" ", start)
     found = chardet.detect(start, include_encodings=_ENCODINGS.split())["encoding"]
     # An accent may come later than the start, so ASCII is read as strict UTF-8.
     return "utf-8" if found in (None, "ascii", "UTF-8-SIG") else str(found).lower()
