@@ -188,6 +188,12 @@ def test_learning_the_same_file_again_does_no_harm():
     assert_as_good_as_one_fit(pickle.loads(pickle.dumps(model)).partial_fit(*train), 6)
 
 
+def test_the_strongest_words_are_not_freaks_of_one_text():
+    texts = [f"{mood} {word(number)}" for number in range(40) for mood in ("bad", "good")]
+    model = AutoNaiveBayes().fit([*texts, "b" + "a" * 30 + "d"], ["neg", "pos"] * 40 + ["neg"])
+    assert model.top_features(1)["neg"][0][0] == "bad"
+
+
 def test_a_misspelt_word_is_explained_as_a_whole_word():
     model = AutoNaiveBayes().fit(["wonderful film", "terrible film"] * 2, ["pos", "neg"] * 2)
     explanation = model.explain("a wonderfull film")

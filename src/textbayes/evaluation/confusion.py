@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-Label = str | int | bool | float
+from textbayes.inputs.labels import Label
 
 
 @dataclass(frozen=True)

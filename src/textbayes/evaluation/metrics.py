@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from textbayes.errors import DataError, SettingsError
 from textbayes.evaluation.confidence import Thresholds, calibration_bins
-from textbayes.evaluation.confusion import Label, average, class_scores, confusions
+from textbayes.evaluation.confusion import average, class_scores, confusions
 from textbayes.evaluation.result import Evaluation
+from textbayes.inputs.labels import Label
 
 Labels = Sequence[Label] | NDArray[Any]
 

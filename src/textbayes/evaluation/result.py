@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textbayes.evaluation.confidence import CalibrationBin, Cutoff, Route
-from textbayes.evaluation.confusion import Confusion, Label, Scores
+from textbayes.evaluation.confusion import Confusion, Scores
+from textbayes.files.display import harmless
+from textbayes.inputs.labels import Label
 
 # The full matrix grows with the square of the labels, so past this `to_dict` has only its cells.
 MOST_MATRIX_LABELS = 300
@@ -125,8 +127,7 @@ class Evaluation:
 
 
 def _printable(label: Label) -> str:
-    """Escape a label that would break a line or steer the terminal."""
-    return str(label) if str(label).isprintable() else repr(label)
+    return " ".join(harmless(str(label)).split())
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:

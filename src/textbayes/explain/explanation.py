@@ -1,10 +1,10 @@
 """An explanation of one answer, and how it is shown."""
 
 import html
-import unicodedata
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from textbayes.files.display import harmless
 from textbayes.inputs.labels import Label
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ class Explanation:
 
     def __str__(self) -> str:
         rows = (f"{evidence:+9.4f}  {name}" for name, evidence in self._rows())
-        return _printable("\n".join([self._headline(), *rows, self._footnote()]).rstrip())
+        return harmless("\n".join([self._headline(), *rows, self._footnote()]).rstrip())
 
     __repr__ = __str__
 
@@ -100,7 +100,7 @@ class Explanation:
         for segment, strength in zip(self.segments, self._strengths(), strict=True):
             style = "blue" if strength > 0 else "dark_orange3 underline" if strength < 0 else ""
             style += " bold" if abs(strength) > 0.5 else " dim" if segment.unknown else ""
-            coloured.append(_printable(segment.text), style)
+            coloured.append(harmless(segment.text.replace("\r\n", "\n")), style)
         headline, _, table = str(self).partition("\n")
         return Group(Text(headline, "bold"), Text(), coloured, Text(), Text(table))
 
@@ -130,13 +130,3 @@ class Explanation:
             f'<p style="white-space:pre-wrap;line-height:1.8">{self.marked_html()}</p>'
             f"<table>{rows}</table><p>{html.escape(self._footnote())}</p></div>"
         )
-
-
-def _printable(text: str) -> str:
-    """Text that cannot steer a terminal."""
-    return "".join(
-        "\N{REPLACEMENT CHARACTER}"
-        if unicodedata.category(character) in ("Cc", "Cs") and character not in "\n\t"
-        else character
-        for character in text.replace("\r\n", "\n")
-    )

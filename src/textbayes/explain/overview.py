@@ -26,8 +26,11 @@ def _shown_features(scorer: Scorer) -> Array:
 
 def top_features(scorer: Scorer, count: int) -> dict[Label, list[tuple[str, float]]]:
     shown = _shown_features(scorer)
-    positions, labels, _ = scorer.counts.entries(shown)
-    strengths = contrasts(scorer.weights, shown[positions], labels)
+    positions, labels, amounts = scorer.counts.entries(shown)
+    strengths = merits = contrasts(scorer.weights, shown[positions], labels)
+    if scorer.weights.fragments.used[0]:
+        # Spelling gives the largest weights to long freaks of one text, such as "baaaaaaad".
+        merits = strengths * np.sqrt(amounts)
     by_class = np.argsort(labels.astype(np.uint16), kind="stable")
     bounds = np.searchsorted(labels[by_class], np.arange(len(scorer.counts.classes) + 1))
 
@@ -36,9 +39,7 @@ def top_features(scorer: Scorer, count: int) -> dict[Label, list[tuple[str, floa
         entries = by_class[bounds[number] : bounds[number + 1]]
         entries = entries[strengths[entries] > 0]
         if len(entries) > count:  # ties stay, for their names to decide
-            entries = entries[
-                strengths[entries] >= np.partition(strengths[entries], -count)[-count]
-            ]
+            entries = entries[merits[entries] >= np.partition(merits[entries], -count)[-count]]
         names = scorer.counts.vocabulary.names(shown[positions[entries]])
         found = zip(names, strengths[entries].tolist(), strict=True)
         top[label] = sorted(found, key=lambda each: (-each[1], each[0]))[:count]

@@ -2,8 +2,8 @@
 
 import re
 
-# Control characters other than tab and line feed, and the marks that reorder a line.
-_UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# Controls other than tab and line feed, marks that reorder a line, and halves of surrogate pairs.
+_UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def harmless(text: str) -> str:

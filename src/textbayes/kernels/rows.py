@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from textbayes.arrays import Ids, Ints
 from textbayes.kernels import needs
+from textbayes.kernels.intrinsics import prefetch
 from textbayes.kernels.jit import helper, inline, kernel
-from textbayes.kernels.table import ABSENT
+from textbayes.kernels.table import ABSENT, AHEAD
 
 NARROWEST = 2
 _MOST_PROBES = 16  # a row is widened rather than searched further for a free cell
@@ -119,6 +120,10 @@ def list_entries(rows: Rows, wanted: Ids, features: Ids, labels: Ids, amounts: I
     """Write the non-zero counts of the wanted rows, by position in `wanted`. Returns how many."""
     count = 0
     for position in range(len(wanted)):
+        if position + 2 * AHEAD < len(wanted):
+            prefetch(rows.spans, 2 * wanted[position + 2 * AHEAD])
+            prefetch(rows.counts, rows.spans[wanted[position + AHEAD], 0])
+            prefetch(rows.owners, rows.spans[wanted[position + AHEAD], 0])
         start, width = rows.spans[wanted[position], 0], rows.spans[wanted[position], 1]
         for cell in range(start, start + width):
             features[count], labels[count] = position, rows.owners[cell] - 1

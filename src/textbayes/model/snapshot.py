@@ -58,7 +58,7 @@ def canonical_order(vocabulary: Vocabulary, keep: Bools) -> tuple[Ints, Ints]:
     place[order[0]] = np.arange(len(spelled))
     for kind in range(keys.NGRAM + 2, int(kinds.max(initial=0)) + 1):
         ngrams = np.flatnonzero(keep & (kinds == kind))
-        heads, tails = place[vocabulary.parts[ngrams]].T
+        heads, tails = place.take(vocabulary.parts(ngrams)).T
         placed = sum(map(len, order))
         order.append(ngrams[np.argsort(heads << 32 | tails)])
         place[order[-1]] = np.arange(placed, placed + len(ngrams))
@@ -83,7 +83,7 @@ def take(counts: Counts, keep: Bools | None = None) -> Snapshot:
         "class_sizes": counts.sizes[classes, :TOTAL],
         "kinds": kinds,
         "spellings": np.frombuffer(vocabulary.spellings(spelled), np.uint8),
-        "ngrams": place[vocabulary.parts[ngrams]].astype(np.int32),
+        "ngrams": place.take(vocabulary.parts(ngrams)).astype(np.int32),
         "row_sizes": np.bincount(features, minlength=len(order)).astype(np.uint16),
         "row_classes": rank[labels[by_class]],
         "counts": amounts,

@@ -54,8 +54,10 @@ def _check_remainder(counts: Counts, classes: Ids, once_per_text: bool) -> None:
             raise _refusal(label, "the words left over would not fit the texts left over")
 
     gone = totals == 0
-    ngrams = ~gone & (counts.vocabulary.kinds[: len(gone)] >= keys.NGRAM)
-    if gone.any() and gone[counts.vocabulary.parts[: len(gone)][ngrams]].any():
+    if not gone.any():
+        return
+    ngrams = np.flatnonzero(~gone & (counts.vocabulary.kinds[: len(gone)] >= keys.NGRAM))
+    if gone.take(counts.vocabulary.parts(ngrams)).any():
         raise _refusal(counts.classes.labels[classes[0]], "phrases would outlive their words")
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from textbayes.evaluation.confusion import Label
 from textbayes.evaluation.result import Evaluation
+from textbayes.inputs.labels import Label
 
 
 class Row(NamedTuple):

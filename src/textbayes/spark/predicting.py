@@ -3,7 +3,6 @@
 import pickle
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
-from itertools import chain, count
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +10,7 @@ from pyspark.sql import DataFrame, types
 
 from textbayes.errors import DataError
 from textbayes.estimators.estimator import Estimator
+from textbayes.files.table import added_names
 from textbayes.spark import columns, parcels
 
 _LABEL_TYPES: dict[type, types.DataType] = {
@@ -32,7 +32,7 @@ def predict(
 ) -> DataFrame:
     """`df` with the columns `predicted` and `confidence` added. A null text gets nulls.
 
-    If `df` has such a column already, the new ones end in `_2`, or the next free number.
+    If `df` has such a column already, the new one ends in `_2`, or the next free number.
 
     Args:
         model: A fitted model. Later changes to it do not affect the result.
@@ -55,13 +55,7 @@ def predict(
     fields = [types.StructField(name, kind) for name, kind in added.items()]
     task = partial(_answer, parcels.dumps(model), position, probabilities, min_confidence)
     answered = renamed.mapInArrow(task, types.StructType([*renamed.schema, *fields]))
-    return answered.toDF(*df.columns, *_free_names(list(added), df.columns))
-
-
-def _free_names(wanted: list[str], existing: list[str]) -> list[str]:
-    taken = {name.lower() for name in existing}  # Spark ignores letter case
-    endings = chain([""], (f"_{number}" for number in count(2)))
-    return next(filter(taken.isdisjoint, ([name + end for name in wanted] for end in endings)))
+    return answered.toDF(*df.columns, *added_names(df.columns, added))
 
 
 @lru_cache(maxsize=1)

@@ -47,7 +47,7 @@ def build_rules(settings: TextSettings) -> Rules:
         roles.STOP_UNLESS_NEGATED if settings.keep_negated_stop_words else roles.STOP
     )
     role_of[words] |= roles.IN_LEXICON
-    role_of[table.parts[table.kinds >= keys.NGRAM, 0]] |= roles.OPENS_PHRASE
+    role_of[table.parts(np.flatnonzero(table.kinds >= keys.NGRAM))[:, 0]] |= roles.OPENS_PHRASE
     offsets = np.searchsorted(owners, np.arange(len(table) + 1)).astype(np.int32)
     return Rules(table.table, role_of, offsets, categories, prefix_lengths)
 

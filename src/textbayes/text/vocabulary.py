@@ -42,10 +42,9 @@ class Vocabulary:
     def kinds(self) -> Bytes:
         return np.asarray(self.raw_keys.view(np.uint8)[:, 15] & keys.KIND_BITS)
 
-    @property
-    def parts(self) -> Ids:
-        """For n-grams, the ids of the first n - 1 words and of the last word."""
-        return self.raw_keys.view(np.int32)[:, :2]
+    def parts(self, ngrams: Array) -> Ids:
+        """For each of these n-grams, the ids of its first n - 1 words and of its last word."""
+        return self.table.keys.ravel().take(2 * ngrams).view(np.int32).reshape(-1, 2)
 
     def reserve(self, features: int, spelling_bytes: int = 0) -> None:
         """Make room for this many more."""
@@ -116,7 +115,7 @@ class Vocabulary:
             if kind < keys.NGRAM:
                 shown = map(_SHOWN[kind].format, self.words(chosen))
             else:
-                shown = map("{} {}".format, *map(self.names, self.parts[chosen].T))
+                shown = map("{} {}".format, *map(self.names, self.parts(chosen).T))
             names[kinds == kind] = list(shown)
         return list(names)
 

@@ -25,6 +25,7 @@ _TEMPERATURE_RIDGE = 10.0  # on scaling the whole default mix, which few texts c
 _FEWEST_FOR_ESTIMATE = 20
 
 _GROWTH = 1.1  # a model is tuned again when it has grown by this factor
+_FIRST_GROWTH = 1.01  # sooner at first, since a save may come next, and the texts are then gone
 _MOST_FAMILIAR = 0.25  # more texts than this with nothing new in them were taught twice
 _HARDER = 0.15  # texts that are wrong this much more often are corrections, and no fair sample
 
@@ -39,7 +40,8 @@ class Tuner:
 
     def is_due(self, counts: Counts) -> bool:
         several = len(counts.sorted_classes()) > 1
-        return several and total_weight(counts) > _GROWTH * self._tuned_weight
+        growth = _FIRST_GROWTH if self._tuned_weight == self._base_weight else _GROWTH
+        return several and total_weight(counts) > growth * self._tuned_weight
 
     def tune(self, analyzer: Analyzer, counts: Counts, threads: int) -> tuple[Blend, Survey]:
         self._tuned_weight = total_weight(counts)
