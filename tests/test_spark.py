@@ -179,7 +179,7 @@ def test_every_input_column_is_kept_as_it_was(spark):
         functions.struct("label", functions.array("text")).alias("twice"),
     )
     result = predict(NaiveBayes().fit(*TINY), df, text="review.text")
-    assert result.columns[4:] == ["predicted_2", "confidence_2"]
+    assert result.columns[4:] == ["predicted_2", "confidence"]
     assert result.schema[:4] == df.schema
     assert [row[:5] for row in result.collect()] == [
         (*row, label) for row, label in zip(df.collect(), TINY.labels, strict=True)

@@ -150,6 +150,14 @@ def test_it_stays_good_as_it_grows_from_a_saved_tenth(classes, tmp_path):
     assert_as_good_as_one_fit(model, classes)
 
 
+def test_it_stays_good_as_it_grows_by_small_steps_that_are_each_saved():
+    train, model, done = task(6)[0], AutoNaiveBayes(), 0
+    for end in np.geomspace(200, 4000, 60).astype(int):
+        model = pickle.loads(pickle.dumps(model.partial_fit(*train.take(slice(done, end)))))
+        done = end
+    assert_as_good_as_one_fit(model, 6)
+
+
 def taught_in_small_batches(by_label, saved):
     train, model = task(6)[0], AutoNaiveBayes()
     for rows in np.array_split(np.argsort(train.labels) if by_label else np.arange(4000), 20):

@@ -1,0 +1,29 @@
+"""Models that a release saved must open, whole, in every later one. Never write them again."""
+
+import json
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_allclose
+
+from textbayes import load
+
+MODELS = Path(__file__).parents[1] / "models"
+EXPECTED = json.loads((MODELS / "expected.json").read_text("utf-8"))
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in MODELS.glob("*.tb")))
+def test_it_gives_the_answers_that_it_gave_then(name):
+    model, expected = load(MODELS / name), EXPECTED[name]
+    assert type(model).__name__ == expected["kind"]
+    assert model.class_documents_ == expected["documents"]
+    assert model.vocabulary_size_ == expected["features"]
+    assert model.metadata["columns"]["text"] == ["text"]
+    texts, probabilities = zip(*expected["probabilities"].items(), strict=True)
+    assert_allclose(model.predict_proba(texts), probabilities, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["format1-classic.tb", "format1-auto.tb"])
+def test_it_can_still_forget_a_text_that_it_learnt_then(name):
+    model = load(MODELS / name).forget(["Rechnung für März fehlt 😡"], ["billing"])
+    assert model.explain("März").unknown
