@@ -286,7 +286,10 @@ texts = [" ".join(word(10 * label + n) for n in range(10)) for label in range(10
 model = getattr(textbayes, sys.argv[1])().fit(texts, range(10_000))
 model.partial_fit(["one more"], [10_000]).save(sys.argv[2])
 model = textbayes.load(sys.argv[2])
-print(model.score(texts, range(10_000)), textbayes.evaluate(model, texts, range(10_000)).accuracy)
+words = [text.split()[0] for text in texts]  # short, so that very many fit in a chunk
+print(model.score(texts, range(10_000)), textbayes.evaluate(model, words, range(10_000)).accuracy)
+assert model.predict_top(words)[0][:, 0].tolist() == list(range(10_000))
+assert model.reasons(words[:5000])[0] == words[:1]
 unit = 1 if sys.platform == "darwin" else 1024
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit)
 """

@@ -114,3 +114,14 @@ def test_doubtful_texts_and_those_with_no_known_word_get_no_label():
     assert model.predict(texts, min_confidence=0).tolist() == ["pos", "pos", None, "neg"]
     with pytest.raises(SettingsError, match="min_confidence"):
         model.predict(texts, min_confidence=70)
+
+
+@pytest.mark.parametrize("k", [3, 100, 5000])
+def test_the_top_classes_are_those_of_a_full_sort_however_many_there_are(k):
+    model = NaiveBayes().fit(*generate(6000, 3000, words=6000))
+    texts = ["", *generate(1500, 3000, words=6000, seed=1).texts]
+    labels, chances = model.predict_top(texts, k)
+    log_proba = model.predict_log_proba(texts)
+    order = np.argsort(-log_proba, axis=1, kind="stable")[:, :k]
+    assert (labels == model.classes_[order]).all()
+    assert (chances == np.exp(np.take_along_axis(log_proba, order, 1))).all()

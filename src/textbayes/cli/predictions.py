@@ -6,7 +6,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 import pyarrow as pa
 
 from textbayes.estimators.estimator import Estimator
@@ -66,20 +65,17 @@ class Predictions:
                 yield batch.texts.slice(start, step), batch.columns.slice(start, step)
 
     def _new_columns(self, texts: pa.Array) -> dict[str, pa.Array]:
-        matrix = "proba" if self.probabilities else "log_proba" if self.top_k else None
-        answers = self.model.answer(texts, matrix)
+        answers = self.model.answer(texts, "proba" if self.probabilities else None)
         sure = None if self.min_confidence is None else answers.sure(self.min_confidence)
         added = {
             "predicted": self._classes.take(numbers(answers.best, valid=sure)),
             "confidence": numbers(answers.confidence),
         }
         if self.top_k:
-            # Probabilities that round to 0 would tie.
-            ranked = self.model.answer(texts, "log_proba") if self.probabilities else answers
-            for rank, best in enumerate(ranked.ranking(self.top_k).T, 1):
-                added[f"top_{rank}"] = self._classes.take(numbers(best))
-                chances = np.exp(ranked.matrix[np.arange(len(best)), best])
-                added[f"top_{rank}_probability"] = numbers(chances)
+            labels, chances = self.model.predict_top(texts, self.top_k)
+            for rank in range(labels.shape[1]):
+                added[f"top_{rank + 1}"] = label_values(labels[:, rank].tolist())
+                added[f"top_{rank + 1}_probability"] = numbers(chances[:, rank])
         if self.probabilities:
             for label, column in zip(answers.classes, answers.matrix.T, strict=True):
                 added[f"probability_{label}"] = numbers(column)

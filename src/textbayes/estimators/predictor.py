@@ -25,7 +25,6 @@ from textbayes.model.model import Model
 from textbayes.model.scorer import Judge
 from textbayes.text.analyzer import Analyzer
 from textbayes.text.settings import TextSettings
-from textbayes.threads import thread_count
 
 if TYPE_CHECKING:
     import pyarrow
@@ -99,9 +98,9 @@ class Predictor(Parameters, ABC):
 
     def predict_top(self, texts: Column, k: int = 3) -> tuple[Array, Floats]:
         """Each text's `k` likeliest labels, best first, and their probabilities."""
-        answers = self.answer(texts, "log_proba")
-        ranking = answers.ranking(k)
-        return answers.classes[ranking], np.exp(np.take_along_axis(answers.matrix, ranking, 1))
+        k = whole_number("k", k)
+        with self._fitted().scoring(self.n_jobs) as scorer:
+            return scorer.top(texts, k, self.n_jobs)
 
     def answer(self, texts: Column, matrix: str | None = None) -> Answers:
         """Labels and confidences at once, and a "proba", "log_proba" or "joint" `matrix`."""
@@ -157,7 +156,7 @@ class Predictor(Parameters, ABC):
         """For each text, the known features that most favour its label over the runner-up."""
         count = whole_number("The number of reasons", count, MOST_REASONS)
         with self._fitted().scoring(self.n_jobs) as scorer:
-            return main_reasons(scorer, texts, count, thread_count(self.n_jobs))
+            return main_reasons(scorer, texts, count, self.n_jobs)
 
     def top_features(self, count: int = 10) -> dict[Label, list[tuple[str, float]]]:
         """Each class's strongest features, with their λ against the other classes."""

@@ -2,25 +2,22 @@
 
 import numpy as np
 
+from textbayes.arrays import Ids
 from textbayes.explain.weights import log_ratios
 from textbayes.inputs.chunks import Chunk
 from textbayes.inputs.columns import Column
-from textbayes.inputs.texts import text_chunks
 from textbayes.kernels.reasons import strongest_reasons
-from textbayes.kernels.score import JOINT
+from textbayes.kernels.score import JOINT, Verdicts
 from textbayes.model.scorer import Scorer
 from textbayes.text.extractor import Extractor
-from textbayes.threads import share_out
 
 MOST_REASONS = 100
 
 
-def main_reasons(scorer: Scorer, texts: Column, count: int, threads: int) -> list[list[str]]:
+def main_reasons(scorer: Scorer, texts: Column, count: int, n_jobs: int | None) -> list[list[str]]:
     vocabulary, weights = scorer.counts.vocabulary, scorer.weights
-    done = {-1: np.zeros((0, count), np.int32)}
 
-    def work(extractor: Extractor, chunk: Chunk) -> None:
-        verdicts = scorer.score_chunk(extractor, chunk, JOINT)
+    def strongest(extractor: Extractor, chunk: Chunk, verdicts: Verdicts) -> Ids:
         verdicts.matrix[np.arange(chunk.rows), verdicts.best] = -np.inf
         listing = extractor.listing(chunk, vocabulary, grow=False, weighted=True)
         label, against = (
@@ -28,13 +25,13 @@ def main_reasons(scorer: Scorer, texts: Column, count: int, threads: int) -> lis
             for positions in (verdicts.best, verdicts.matrix.argmax(axis=1))
         )
         evidence = listing.values * log_ratios(weights, listing.ids, label, against)
-        out = done[chunk.first_row] = np.full((chunk.rows, count), -1, np.int32)
+        out = np.full((chunk.rows, count), -1, np.int32)
         strongest_reasons(
             vocabulary.table, listing.offsets, listing.ids, evidence, extractor.scratch, out
         )
+        return out
 
-    share_out(text_chunks(texts), scorer.extractor, work, threads)
-    reasons = np.concatenate([done[row] for row in sorted(done)])
+    reasons = np.concatenate(scorer.map(texts, JOINT, n_jobs, strongest))
     distinct = np.unique(reasons[reasons >= 0])
     names = dict(zip(distinct.tolist(), vocabulary.names(distinct), strict=True))
     return [[names[feature] for feature in row if feature >= 0] for row in reasons.tolist()]

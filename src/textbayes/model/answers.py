@@ -1,9 +1,7 @@
 """What a model says about a batch of texts."""
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import NamedTuple
-
-import numpy as np
 
 from textbayes.arrays import Array, Bools, Floats, Ids
 from textbayes.errors import SettingsError
@@ -36,9 +34,3 @@ class Answers(NamedTuple):
             labels = labels.astype(object)
             labels[~self.sure(min_confidence)] = None
         return labels
-
-    def ranking(self, k: int) -> Array:
-        """For each row, the positions of the `k` highest columns of `matrix`, highest first."""
-        if not (isinstance(k, Integral) and k >= 1):
-            raise SettingsError(f"k is {k!r}. Ask for a whole number of classes, at least 1.")
-        return np.argsort(-self.matrix, axis=1, kind="stable")[:, :k]

@@ -2,16 +2,18 @@
 
 import threading
 from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 import numpy as np
 
-from textbayes.inputs.chunks import Chunk
+from textbayes.arrays import Array, Floats
+from textbayes.inputs.chunks import CHUNK_BYTES, Chunk, pack_bytes
 from textbayes.inputs.columns import Column
 from textbayes.inputs.examples import Batch, Examples, example_chunks
 from textbayes.inputs.labels import Classes, label_array
-from textbayes.inputs.texts import spread, text_chunks
+from textbayes.inputs.texts import split_chunk, spread, text_chunks
 from textbayes.kernels.pinning import pinned_call
-from textbayes.kernels.score import JOINT, Task, Verdicts, score_texts
+from textbayes.kernels.score import JOINT, LOG_PROBA, Task, Verdicts, score_texts
 from textbayes.kernels.weights import Weights
 from textbayes.model.answers import Answers
 from textbayes.model.counts import Counts
@@ -21,7 +23,12 @@ from textbayes.threads import share_out, thread_count
 
 NO_MATRIX = np.zeros((0, 0))
 _SHARE_BYTES = 1 << 16  # of text to score by single words; less does not pay for a thread
+_MOST_CELLS = 1 << 21  # of one part's matrix
+_FEW = 64  # classes; to find more of the highest, sorting is quicker than searching for each
 
+_Result = TypeVar("_Result")
+
+Keep = Callable[[Extractor, Chunk, Verdicts], _Result]
 BoundKernel = Callable[[int, int], tuple[int, int]]  # takes the first text and the level
 
 # The labels are numbered by `Classes`, which starts with the model's own in sorted order.
@@ -53,26 +60,70 @@ class Scorer:
         extractor.run(chunk, lambda first: self.bind(extractor, chunk, out)(first, level))
         return out
 
-    def answer(self, texts: Column, level: int, n_jobs: int | None) -> Answers:
-        done: dict[int, Verdicts] = {}
+    def _parts(self, chunk: Chunk, level: int) -> Iterable[Chunk]:
+        """The chunk, cut so that no matrix is large, however many classes there are."""
+        most_rows = _MOST_CELLS // len(self.classes)
+        if level < JOINT or chunk.rows <= most_rows:
+            return [chunk]
+        return split_chunk(chunk, CHUNK_BYTES, most_rows)
+
+    def map(
+        self, texts: Column, level: int, n_jobs: int | None, keep: Keep[_Result]
+    ) -> list[_Result]:
+        """Score the texts part by part, and list what `keep` makes of each part, in order."""
+        done: dict[int, _Result] = {}
 
         def work(extractor: Extractor, chunk: Chunk) -> None:
-            done[chunk.first_row] = self.score_chunk(extractor, chunk, level)
+            for part in self._parts(chunk, level):
+                verdicts = self.score_chunk(extractor, part, level)
+                done[part.first_row] = keep(extractor, part, verdicts)
 
         threads = thread_count(n_jobs)
         least = _SHARE_BYTES // self.analyzer.settings.ngrams**2
         share_out(spread(text_chunks(texts), threads, least), self.extractor, work, threads)
-        parts = [done[row] for row in sorted(done)] or [self.blank(0, level)]
+        if not done:
+            return [keep(self.extractor(), pack_bytes([]), self.blank(0, level))]
+        return [done[row] for row in sorted(done)]
+
+    def answer(self, texts: Column, level: int, n_jobs: int | None) -> Answers:
+        parts = self.map(texts, level, n_jobs, lambda _, __, verdicts: verdicts)
         whole = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
         return Answers(self.classes, *whole)
 
+    def top(self, texts: Column, k: int, n_jobs: int | None) -> tuple[Array, Floats]:
+        """Each text's `k` likeliest labels, best first, and their probabilities."""
+
+        def keep(_: Extractor, __: Chunk, verdicts: Verdicts) -> tuple[Array, Floats]:
+            return _highest(verdicts.matrix, min(k, len(self.classes)))
+
+        parts = self.map(texts, LOG_PROBA, n_jobs, keep)  # probabilities that round to 0 would tie
+        positions, log_proba = map(np.concatenate, zip(*parts, strict=True))
+        return self.classes[positions], np.exp(log_proba)
+
     def judge(self, batches: Iterable[Batch], level: int, n_jobs: int | None, take: Judge) -> None:
-        """Score labelled texts, and hand each chunk's verdicts to `take`, one at a time."""
+        """Score labelled texts, and hand each part's verdicts to `take`, one at a time."""
         classes, lock = Classes(self.classes.tolist()), threading.Lock()
 
         def work(extractor: Extractor, examples: Examples) -> None:
-            verdicts = self.score_chunk(extractor, examples.texts, level)
-            with lock:
-                take(examples, classes, verdicts)
+            chunk, labels, weights = examples
+            for part in self._parts(chunk, level):
+                start = part.first_row - chunk.first_row
+                rows = slice(start, start + part.rows)
+                verdicts = self.score_chunk(extractor, part, level)
+                with lock:
+                    take(Examples(part, labels[rows], weights[rows]), classes, verdicts)
 
         share_out(example_chunks(batches, classes), self.extractor, work, thread_count(n_jobs))
+
+
+def _highest(matrix: Floats, k: int) -> tuple[Array, Floats]:
+    """Each row's `k` highest columns and their values. It may overwrite the matrix."""
+    if k > _FEW:
+        order = np.argsort(-matrix, axis=1, kind="stable")[:, :k].copy()
+        return order, np.take_along_axis(matrix, order, 1)
+    rows = np.arange(len(matrix))
+    positions, values = np.empty((len(rows), k), np.intp), np.empty((len(rows), k))
+    for rank in range(k):
+        positions[:, rank] = best = matrix.argmax(axis=1)
+        values[:, rank], matrix[rows, best] = matrix[rows, best], -np.inf
+    return positions, values
