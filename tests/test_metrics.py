@@ -153,7 +153,7 @@ def test_the_text_names_unseen_labels_and_escapes_control_characters():
     tally = add(Tally(), ["a", "a", "\x1b[2J"], ["a", "b"], [0, 0, 1], known=[True, False, True])
     text = str(tally.result())
     assert text.startswith("Accuracy 66.67% on 3 rows")
-    assert r"never saw, counted as errors: '\x1b[2J' (1)" in text
+    assert r"never saw, counted as errors: \u001b[2J (1)" in text
     assert "no known word, never routed: 1" in text
     assert "\x1b" not in text
 
