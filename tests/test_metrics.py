@@ -11,27 +11,31 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
 from textbayes.errors import DataError, SettingsError
-from textbayes.evaluation.metrics import Tally
+from textbayes.evaluation.metrics import Scoresheet
+from textbayes.kernels.score import Verdicts
 
 quick = settings(derandomize=True, deadline=None, max_examples=40)
 CLASS_LISTS = [["2.1", "2.10", "007", "配送"], [10, -1, 2], [False, True]]
 
 
-def add(tally, truth, classes, predicted, confidence=0.8, **more):
-    tally.add(
-        truth,
-        classes=classes,
-        predicted=predicted,
-        confidence=np.broadcast_to(confidence, len(predicted)),
-        true_log_proba=np.full(len(predicted), math.log(0.5)),
-        **more,
-    )
-    return tally
+def add_proba(sheet, truth, classes, predicted, confidence, log_proba, known=None):
+    labels = list(dict.fromkeys([*classes, *truth]))
+    positions = {label: position for position, label in enumerate(labels)}
+    known = np.ones(len(truth), bool) if known is None else np.array(known)
+    verdicts = Verdicts(np.array(predicted, int), np.array(confidence, float), known, log_proba)
+    sheet.add(labels, np.array([positions[label] for label in truth], int), verdicts)
+    return sheet
+
+
+def add(sheet, truth, classes, predicted, confidence=0.8, known=None):
+    confidence = np.broadcast_to(confidence, len(truth))
+    halves = np.broadcast_to(math.log(0.5), (len(truth), len(classes)))
+    return add_proba(sheet, truth, classes, predicted, confidence, halves, known)
 
 
 def routed(confidence, correct, known=None):
     truth = [0 if right else 1 for right in correct]
-    return add(Tally(), truth, [0, 1], [0] * len(truth), confidence, known=known).result()
+    return add(Scoresheet(), truth, [0, 1], [0] * len(truth), confidence, known=known).result()
 
 
 @quick
@@ -49,16 +53,11 @@ def test_figures_equal_scikit_learns(classes, rows, batches, beta, seed):
     codes = random.integers(len(classes), size=rows)
     proba = random.dirichlet(np.full(len(classes), 0.1), size=rows)
     truth, predicted = classes[codes], classes[proba.argmax(axis=1)]
-    tally = Tally(beta)
+    sheet = Scoresheet(beta)
     for part in np.array_split(np.arange(rows), batches):
-        tally.add(
-            truth[part],
-            classes=classes,
-            predicted=proba[part].argmax(axis=1),
-            confidence=proba[part].max(axis=1),
-            true_log_proba=np.log(proba[part, codes[part]] + 1e-300),
-        )
-    result = tally.result()
+        answers = proba[part].argmax(axis=1), proba[part].max(axis=1), np.log(proba[part] + 1e-300)
+        add_proba(sheet, truth[part].tolist(), classes.tolist(), *answers)
+    result = sheet.result()
 
     def expected(average):
         return metrics.precision_recall_fscore_support(
@@ -136,22 +135,19 @@ def test_the_curve_is_bounded_and_spans_all_rows():
 
 
 def test_folds_may_know_different_classes():
-    tally = add(Tally(), ["b", "c", "a"], ["b", "c"], [0, 1, 0])
-    result = add(tally, ["a", "c"], ["a", "c", "unused"], [0, 0]).result()
+    sheet = add(Scoresheet(), ["b", "c", "a"], ["b", "c"], [0, 1, 0])
+    result = add(sheet, ["a", "c"], ["a", "c", "unused"], [0, 0]).result()
     assert result.labels == ("a", "b", "c")
     assert result.confusion_matrix.tolist() == [[1, 1, 0], [0, 1, 0], [1, 0, 1]]
     assert result.unseen_labels == {"a": 1}
     assert result.log_loss == pytest.approx((4 + 52) * math.log(2) / 5)
 
 
-def test_codes_give_the_same_result_as_labels():
-    coded = add(Tally(), [2, 0, 1], ["a", "b"], [0, 1, 0], truth_labels=["b", "new", "a", "unused"])
-    assert coded.result() == add(Tally(), ["a", "b", "new"], ["a", "b"], [0, 1, 0]).result()
-
-
 def test_the_text_names_unseen_labels_and_escapes_control_characters():
-    tally = add(Tally(), ["a", "a", "\x1b[2J"], ["a", "b"], [0, 0, 1], known=[True, False, True])
-    text = str(tally.result())
+    sheet = add(
+        Scoresheet(), ["a", "a", "\x1b[2J"], ["a", "b"], [0, 0, 1], known=[True, False, True]
+    )
+    text = str(sheet.result())
     assert text.startswith("Accuracy 66.67% on 3 rows")
     assert r"never saw, counted as errors: \u001b[2J (1)" in text
     assert "no known word, never routed: 1" in text
@@ -161,7 +157,7 @@ def test_the_text_names_unseen_labels_and_escapes_control_characters():
 def test_ten_thousand_classes_need_no_square_matrix():
     classes = np.arange(10_000)
     tracemalloc.start()
-    result = add(Tally(), classes, classes, classes // 2 * 2).result()
+    result = add(Scoresheet(), classes.tolist(), classes.tolist(), classes // 2 * 2).result()
     data, text = result.to_dict(), str(result)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
@@ -174,20 +170,12 @@ def test_ten_thousand_classes_need_no_square_matrix():
     assert "largest 30 of 10,000" in text
 
 
-@pytest.mark.parametrize("truth", [[1, "1"], [1, True], [1, None], [1, 1.5]])
-def test_labels_of_another_type_are_refused(truth):
-    with pytest.raises(DataError, match="Give every label as int"):
-        add(Tally(), truth, [0, 1], [0, 1])
-
-
-def test_missing_rows_are_refused():
-    with pytest.raises(DataError, match="one label for each text"):
-        add(Tally(), ["a"], ["a", "b"], [0, 1])
+def test_no_rows_are_refused():
     with pytest.raises(DataError, match="no rows"):
-        add(Tally(), [], ["a", "b"], []).result()
+        Scoresheet().result()
 
 
 @pytest.mark.parametrize("beta", [0, -1, math.nan, math.inf])
 def test_a_wrong_beta_is_refused(beta):
     with pytest.raises(SettingsError, match="beta"):
-        Tally(beta)
+        Scoresheet(beta)

@@ -78,7 +78,7 @@ class Predictor(Parameters, ABC):
         With `min_confidence`, a text gets None if it is less sure, or has no known word.
         """
         if min_confidence is None:
-            return self._fitted().labels(texts, self.n_jobs)
+            return self._fitted().predict(texts, self.n_jobs)
         return self.answer(texts).labels(min_confidence)
 
     def predict_proba(self, texts: Column) -> Floats:

@@ -8,7 +8,7 @@ from textbayes.arrays import Bools, Ids
 from textbayes.errors import DataError, SettingsError
 from textbayes.estimators.estimator import Estimator
 from textbayes.estimators.options import whole_number
-from textbayes.evaluation.metrics import Tally
+from textbayes.evaluation.metrics import Scoresheet
 from textbayes.evaluation.result import Evaluation
 from textbayes.inputs.columns import Column
 from textbayes.inputs.examples import (
@@ -27,9 +27,9 @@ def evaluate(
     model: Estimator, texts: Column, labels: Column | None = None, *, beta: float = 1.0
 ) -> Evaluation:
     """Measure a fitted model. Without `labels`, `texts` is what `read` returns."""
-    tally = Tally(beta)
-    _add_verdicts(tally, model, as_batches(texts, labels, None))
-    return tally.result()
+    sheet = Scoresheet(beta)
+    _add_verdicts(sheet, model, as_batches(texts, labels, None))
+    return sheet.result()
 
 
 def cross_validate(
@@ -47,32 +47,20 @@ def cross_validate(
     """
     if whole_number("folds", folds) < 2:
         raise SettingsError(f"folds is {folds}. Use at least 2.")
-    tally, batches = Tally(beta), repeatable(as_batches(texts, labels, None))
+    sheet, batches = Scoresheet(beta), repeatable(as_batches(texts, labels, None))
     fold_of, classes = _deal(batches, folds)
     for fold in range(folds):
         try:
             model = estimator.fitted_on_part(_Rows(batches, fold_of != fold), classes)
         except DataError as error:
             raise DataError(f"Without fold {fold + 1} of {folds}: {error}") from None
-        _add_verdicts(tally, model, _Rows(batches, fold_of == fold))
-    return tally.result()
+        _add_verdicts(sheet, model, _Rows(batches, fold_of == fold))
+    return sheet.result()
 
 
-def _add_verdicts(tally: Tally, model: Estimator, batches: Iterable[Batch]) -> None:
+def _add_verdicts(sheet: Scoresheet, model: Estimator, batches: Iterable[Batch]) -> None:
     def add(examples: Examples, classes: Classes, verdicts: Verdicts) -> None:
-        known_classes = verdicts.matrix.shape[1]
-        truth = examples.labels
-        tally.add(
-            truth,
-            truth_labels=classes.labels,
-            classes=classes.labels[:known_classes],
-            predicted=verdicts.best,
-            confidence=verdicts.confidence,
-            true_log_proba=verdicts.matrix[
-                np.arange(len(truth)), truth.clip(max=known_classes - 1)
-            ],
-            known=verdicts.known,
-        )
+        sheet.add(classes.labels, examples.labels, verdicts)
 
     model.judge(batches, LOG_PROBA, add)
 

@@ -124,11 +124,6 @@ class Dataset:
         return first.columns.to_remember(first.table)
 
     @property
-    def column_names(self) -> list[str]:
-        """The names in each batch's `columns`."""
-        return [] if self._schema is None else list(self._schema.names)
-
-    @property
     def row_count(self) -> int:
         """The rows that the latest pass has given so far."""
         return self._tally.rows

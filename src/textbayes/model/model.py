@@ -80,7 +80,7 @@ class Model:
         with self.scoring(n_jobs) as scorer:
             return scorer.answer(texts, level, n_jobs)
 
-    def labels(self, texts: Column, n_jobs: int | None) -> Array:
+    def predict(self, texts: Column, n_jobs: int | None) -> Array:
         if (text := lone_short_text(texts)) is not None:
             with self.guard.gate:
                 return (self._quick or self._new_quick(n_jobs)).label(text)
