@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors
 import safetensors.numpy
 import xxhash
 
-from textbayes.arrays import Array
+from textbayes.arrays import Array, Bytes
 from textbayes.errors import ModelFileError
 from textbayes.files.atomic import atomic_write
 
 FORMAT = 1
 _KEY = "textbayes"
+_TYPES = {"U8": "u1", "U16": "<u2", "U32": "<u4", "I32": "<i4", "I64": "<i8", "F64": "<f8"}
 # What using a JSON value of the wrong type, size or depth can raise.
 MISFITS = ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError
 
@@ -40,23 +40,25 @@ def read(path: FilePath) -> tuple[dict[str, Any], dict[str, Array]]:
     """A file's description and arrays, exactly as they were written."""
     try:
         with Path(path).open("rb") as file:
-            start = file.read(64)
+            is_model = file.read(64)[8:].startswith(b'{"__metadata__":{"%b"' % _KEY.encode())
+            file.seek(0)
+            content = np.fromfile(file, np.uint8, -1 if is_model else 0)
     except OSError as error:
         raise ModelFileError(
-            f"Cannot open the model {path}: {error.strerror}. "
+            f"Cannot open the model {path}: {error.strerror or 'it is no regular file'}. "
             "Check the path, or make a model with `textbayes train`."
         ) from None
-    if not start[8:].startswith(b'{"__metadata__":{"%b"' % _KEY.encode()):
+    if not is_model:
         raise ModelFileError(
             f"{path} is not a textbayes model. Give a file made by `textbayes train` or `save`."
         )
     try:
-        with safetensors.safe_open(path, "numpy") as content:
-            header = json.loads(content.metadata()[_KEY])
-            version = int(header["format"])
-            names = content.keys() if version <= FORMAT else []
-            arrays = {name: content.get_tensor(name) for name in names}
-    except (safetensors.SafetensorError, *MISFITS):
+        data_start = 8 + int.from_bytes(content[:8].data, "little")
+        layout = json.loads(content[8:data_start].tobytes())
+        header = json.loads(layout.pop("__metadata__")[_KEY])
+        version = int(header["format"])
+        arrays = _arrays(layout, content[data_start:]) if version <= FORMAT else {}
+    except MISFITS:
         raise damaged(path, "it is cut short, or its header is broken") from None
     if version > FORMAT:
         raise ModelFileError(
@@ -66,6 +68,17 @@ def read(path: FilePath) -> tuple[dict[str, Any], dict[str, Array]]:
     if version < 1 or header.get("checksum") != _checksum(header.get("model"), arrays):
         raise damaged(path, "its checksum does not match")
     return header["model"], arrays
+
+
+def _arrays(layout: dict[str, Any], data: Bytes) -> dict[str, Array]:
+    """Views of the data. The copies that safetensors makes would take a third of a load's time."""
+    arrays = {
+        name: data[slice(*each["data_offsets"])].view(_TYPES[each["dtype"]]).reshape(each["shape"])
+        for name, each in layout.items()
+    }
+    if sum(array.nbytes for array in arrays.values()) != len(data):
+        raise ValueError("size")
+    return arrays
 
 
 def damaged(path: FilePath, how: str) -> ModelFileError:

@@ -110,7 +110,7 @@ def restore(snapshot: Snapshot, threads: int = 1) -> Counts:
     counts = Counts(Classes(labels), Vocabulary(features + features // 16))
     _require(counts.classes.labels == sorted(labels) and all(map(is_label, labels)), "labels")
     counts.sizes[:, [DOCUMENTS, WEIGHT]] = sizes
-    counts.idf = arrays["idf"]
+    counts.idf = arrays["idf"].copy()  # a view would keep the whole file in memory
     tasks = (
         lambda: _restore_vocabulary(counts.vocabulary, arrays),
         lambda: _restore_rows(counts, arrays),
