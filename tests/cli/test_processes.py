@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from subprocess import PIPE
 
@@ -62,11 +63,12 @@ def test_a_pipe_gets_each_answer_before_it_sends_more(form):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_leaves_the_old_output(number):
     Path("out.csv").write_text("old")
-    with start("predict m.tb -o out.csv") as process:
+    heed = partial(signal.signal, number, signal.SIG_DFL)  # a background job ignores Ctrl-C
+    with start("predict m.tb -o out.csv", preexec_fn=heed) as process:
         print("good", file=process.stdin, flush=True)
         wait_for(lambda: any(draft.stat().st_size for draft in drafts()), process)
         process.send_signal(number)
-        assert process.wait() == 128 + number
+        assert process.wait(60) == 128 + number
         assert "Traceback" not in process.stderr.read()
     assert (Path("out.csv").read_text(), drafts()) == ("old", [])
 
