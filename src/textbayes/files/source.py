@@ -4,12 +4,13 @@ import codecs
 import io
 import os
 import re
+import select
 import shutil
 import sys
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -171,7 +172,7 @@ class Source:
             if pipe := self.pipe:
                 if not self._unread:
                     raise DataError(f"The lines of {self.name} can be read only once.")
-                yield from chain([self._unread.pop()], iter(lambda: pipe.read1(size), b""))
+                yield from chain([self._unread.pop()], iter(lambda: _arrival(pipe, size), b""))
                 return
             with self.path.open("rb") as file:
                 stream = pa.input_stream(file, self.compression) if self.compression else file
@@ -183,6 +184,14 @@ class Source:
         if codecs.lookup(self.encoding).name == "utf-8":
             return chunks
         return (text.encode() for text in codecs.iterdecode(chunks, self.encoding))
+
+
+def _arrival(pipe: io.BufferedReader, size: int) -> bytes:
+    """Wait in short spells: Python misses a Ctrl-C that comes just before an endless read."""
+    with suppress(OSError, ValueError):  # Not every stream can be watched.
+        while not select.select([pipe], [], [], 0.2)[0]:
+            pass
+    return pipe.read1(size)
 
 
 def _checked(encoding: str) -> str:
