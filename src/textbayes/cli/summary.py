@@ -47,8 +47,7 @@ def tuning_summary(model: "Estimator") -> list[str]:
     tuning = getattr(model, "tuning_", None)
     if tuning is None:
         return []
-    shares = sorted(tuning.evidence.items(), key=lambda each: -each[1])
-    chosen = ", ".join(f"{family} {share:.0%}" for family, share in shares)
+    chosen = ", ".join(f"{family} {share:.0%}" for family, share in tuning.evidence.items())
     estimate = "unknown, with so few texts"
     if tuning.accuracy is not None:
         estimate = (

@@ -9,7 +9,7 @@ from itertools import starmap
 from typing import TYPE_CHECKING
 
 from textbayes.files.atomic import explained_write_errors
-from textbayes.files.display import harmless
+from textbayes.files.display import harmless, one_line
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -44,7 +44,7 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], figures: ra
     """The columns at the positions `figures` are aligned to the right."""
     from rich.cells import cell_len
 
-    cells = [[" ".join(harmless(cell).split()) for cell in row] for row in (header, *rows)]
+    cells = [list(map(one_line, row)) for row in (header, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
 
     def padded(position: int, cell: str) -> str:

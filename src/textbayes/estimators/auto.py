@@ -63,7 +63,7 @@ class AutoNaiveBayes(Estimator):
     def _train(self, analyzer: Analyzer, run: Runner, complete: bool) -> Model:
         tally = run(self._job(analyzer))
         labels = tally.counts.labels()
-        class_weight = options.by_class("class_weight", self.class_weight, "balanced", labels)
+        class_weight = options.by_class("class_weight", self.class_weight, labels)
         if complete:
             options.check_named_classes("class_weight", class_weight, labels)
         model = _TunedModel(analyzer, tally.counts, Blend(class_weight=class_weight))
@@ -101,7 +101,7 @@ class AutoNaiveBayes(Estimator):
             raise ValueError("text settings")
         blend = Blend.from_json(method)
         class_weight = options.as_option(blend.class_weight)
-        options.by_class("class_weight", class_weight, "balanced", counts.labels())
+        options.by_class("class_weight", class_weight, counts.labels())
         return _TunedModel(analyzer, counts, blend)
 
     def _portable_params(self, model: Model) -> dict[str, Any]:

@@ -183,8 +183,8 @@ def _variant(name: str, alpha: float, prior: Any, weight: Any, labels: list[Labe
     variant = Variant(
         name=options.one_of("variant", name, VARIANTS),
         alpha=options.positive_number("alpha", alpha),
-        class_prior=options.by_class("class_prior", prior, "uniform", labels),
-        class_weight=options.by_class("class_weight", weight, "balanced", labels),
+        class_prior=options.by_class("class_prior", prior, labels),
+        class_weight=options.by_class("class_weight", weight, labels),
     )
     _check_priors(variant, labels)
     return variant

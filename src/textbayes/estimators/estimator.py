@@ -95,7 +95,7 @@ class Estimator(Predictor):
         """A new model like this one, from part of a corpus that has these sorted labels in all."""
         params = self.get_params()
         for name in params.keys() & options.CLASS_KEYWORDS.keys():
-            setting = options.by_class(name, params[name], options.CLASS_KEYWORDS[name], labels)
+            setting = options.by_class(name, params[name], labels)
             options.check_named_classes(name, setting, labels)
             params[name] = options.as_option(setting)
         part = type(self)(**params)

@@ -142,8 +142,9 @@ def lexicon(source: Any) -> Lexicon:
     return Lexicon({entry: list(names) for entry, names in sorted(read_lexicon(source).items())})
 
 
-def by_class(name: str, option: Any, keyword: str, labels: list[Label]) -> ByClass:
+def by_class(name: str, option: Any, labels: list[Label]) -> ByClass:
     """None, the keyword, or pairs of label and number. A sequence follows the sorted `labels`."""
+    keyword = CLASS_KEYWORDS[name]
     if option is None or (isinstance(option, str) and option == keyword):
         return option
     if isinstance(option, str) or not isinstance(option, Iterable):

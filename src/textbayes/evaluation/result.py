@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from textbayes.evaluation.confidence import CalibrationBin, Cutoff, Route
 from textbayes.evaluation.confusion import Confusion, Scores
-from textbayes.files.display import harmless
+from textbayes.files.display import one_line
 from textbayes.inputs.labels import Label
 
 # The full matrix grows with the square of the labels, so past this `to_dict` has only its cells.
@@ -83,7 +83,7 @@ class Evaluation:
     def _classes(self) -> str:
         largest = sorted(self.labels, key=lambda label: -self.per_class[label].support)
         shown = sorted(largest[:MOST_PRINTED_LABELS])
-        named = [(_printable(label), self.per_class[label]) for label in shown]
+        named = [(one_line(label), self.per_class[label]) for label in shown]
         named += [("macro average", self.macro), ("weighted average", self.weighted)]
         rows = [
             [name, f"{s.precision:.2%}", f"{s.recall:.2%}", f"{s.f_score:.2%}", f"{s.support:,}"]
@@ -97,7 +97,7 @@ class Evaluation:
     def _mistakes(self) -> str:
         wrong = [cell for cell in self.confusions if cell.true != cell.predicted]
         rows = [
-            [f"{_printable(cell.true)} taken for {_printable(cell.predicted)}", f"{cell.rows:,}"]
+            [f"{one_line(cell.true)} taken for {one_line(cell.predicted)}", f"{cell.rows:,}"]
             for cell in wrong[:MOST_PRINTED_MISTAKES]
         ]
         return _table(["Commonest mistakes", "Rows"], rows) if rows else ""
@@ -115,7 +115,7 @@ class Evaluation:
     def _notes(self) -> str:
         notes = []
         if self.unseen_labels:
-            names = [f"{_printable(label)} ({n:,})" for label, n in self.unseen_labels.items()]
+            names = [f"{one_line(label)} ({n:,})" for label, n in self.unseen_labels.items()]
             if (more := len(names) - MOST_PRINTED_LABELS) > 0:
                 names[MOST_PRINTED_LABELS:] = [f"and {more:,} more"]
             notes.append(f"Labels that the model never saw, counted as errors: {', '.join(names)}")
@@ -124,10 +124,6 @@ class Evaluation:
                 f"Rows with no known word, never routed: {self.rows_without_known_words:,}"
             )
         return "\n".join(notes)
-
-
-def _printable(label: Label) -> str:
-    return " ".join(harmless(str(label)).split())
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:

@@ -9,3 +9,8 @@ _UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800
 def harmless(text: str) -> str:
     """Spell out the characters that a terminal would obey."""
     return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def one_line(value: object) -> str:
+    """A value as harmless text that fits a cell of a table."""
+    return " ".join(harmless(str(value)).split())

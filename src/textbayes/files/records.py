@@ -48,20 +48,13 @@ def starts_with_row(source: Source, request: Request) -> bool:
 def open_live_json(source: Source) -> Table:
     """Sampling a pipe would use it up, so the first line stands in."""
     first = [_loads(source.name, 1, _first_line(source))]
-    first_types = _widened({}, first)
+    types = _widened({}, first)
 
     def batches(_: list[str]) -> Iterator[pa.RecordBatch]:
-        types = first_types
-        for block in source.blocks():
-            if (table := _parse(block, types, other_keys="error")) is not None:
-                yield from table.to_batches()
-            else:
-                rows = list(_records(source.name, block))
-                types = _widened(types, rows)
-                yield _batch(rows, types)
+        return _line_batches(source, types, growing=True)
 
     how = f"{source.encoding} JSON Lines"
-    return Table(how, list(first_types), _batch(first, first_types), batches, growing=True)
+    return Table(how, list(types), _batch(first, types), batches, growing=True)
 
 
 def _first_line(source: Source) -> bytes:
@@ -78,16 +71,21 @@ def _open_lines(source: Source, request: Request) -> Table:
                 types = _widened(types, _records(source.name, block))
 
     def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
-        wanted = {name: types[name] for name in names}
-        for block in source.blocks():
-            if (table := _parse(block, wanted, other_keys="ignore")) is not None:
-                yield from table.to_batches()
-            else:
-                rows = list(_records(source.name, block))
-                found = _widened(wanted, rows)
-                yield _batch(rows, {name: found[name] for name in names})
+        return _line_batches(source, {name: types[name] for name in names}, growing=False)
 
     return Table(f"{source.encoding} JSON Lines", list(types), _batch(sample, types), batches)
+
+
+def _line_batches(source: Source, types: Types, growing: bool) -> Iterator[pa.RecordBatch]:
+    """One pass over these keys. If `growing`, each other key joins them when it is met."""
+    for block in source.blocks():
+        if (table := _parse(block, types, other_keys="error" if growing else "ignore")) is not None:
+            yield from table.to_batches()
+        else:
+            rows = list(_records(source.name, block))
+            found = _widened(types, rows)
+            types = found if growing else types
+            yield _batch(rows, {name: found[name] for name in types})
 
 
 def _open_document(source: Source) -> Table:
