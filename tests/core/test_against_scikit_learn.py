@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from corpus import generate
 from numpy.testing import assert_allclose
-from scipy.special import log_softmax
+from scipy.special import log_softmax, logsumexp
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.naive_bayes import BernoulliNB, ComplementNB, MultinomialNB
 
@@ -131,7 +131,9 @@ def test_every_kind_of_answer_follows_from_the_joint_scores(classes):
     model, joint = check(data)
     tests, log_proba = data[1], log_softmax(joint, axis=1)
     assert_allclose(model.predict_log_proba(tests), log_proba, atol=1e-9)
-    decisions = joint[:, 1] - joint[:, 0] if classes == 2 else joint
+    rivals = [logsumexp(np.delete(joint, label, 1), axis=1) for label in range(classes)]
+    log_odds = joint - np.transpose(rivals)
+    decisions = log_odds[:, 1] if classes == 2 else np.arcsinh(log_odds)
     assert_allclose(model.decision_function(tests), decisions, atol=1e-9)
 
     best = np.searchsorted(model.classes_, model.predict(tests))

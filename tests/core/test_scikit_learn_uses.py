@@ -118,3 +118,17 @@ leave.set()
 
 def test_a_process_forked_in_the_middle_of_a_prediction_can_learn_and_predict(run_python):
     assert run_python(FORK) == ["child"]
+
+
+@pytest.mark.parametrize("classes", [3, 12])
+def test_calibrating_costs_no_accuracy_on_texts_of_any_length(kind, classes):
+    train, test = (generate(3000, classes, longest=40, signal=0.2, seed=seed) for seed in (0, 1))
+    alone = kind().fit(*train).score(*test)
+    assert CalibratedClassifierCV(kind(), cv=3).fit(*train).score(*test) >= alone - 0.01
+
+
+def test_decisions_still_rank_texts_whose_probability_rounds_to_one():
+    model = NaiveBayes().fit(["good", "bad", "dull"], [0, 1, 2])
+    decisions = model.decision_function(["good " * 2000, "good " * 3000])
+    assert_allclose(np.sinh(decisions[:, 0]), np.log(2) * np.array([1999, 2999]))
+    assert model.decision_function([]).shape == (0, 3)

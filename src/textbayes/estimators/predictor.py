@@ -92,9 +92,14 @@ class Predictor(Parameters, ABC):
         return self._fitted().answer(texts, JOINT, self.n_jobs).matrix
 
     def decision_function(self, texts: Column) -> Floats:
-        """With two classes, the log odds of the second. With more, the joint scores."""
+        """With two classes, the log odds of the second. With more, asinh of each one's log odds.
+
+        scikit-learn's wrappers compare a column across texts, and fit a sigmoid to it. So it
+        must not fall with a text's length, as joint scores do, and the huge odds of a few long
+        texts must not set its scale.
+        """
         joint = self.predict_joint_log_proba(texts)
-        return joint[:, 1] - joint[:, 0] if joint.shape[1] == 2 else joint
+        return joint[:, 1] - joint[:, 0] if joint.shape[1] == 2 else np.arcsinh(_log_odds(joint))
 
     def predict_top(self, texts: Column, k: int = 3) -> tuple[Array, Floats]:
         """Each text's `k` likeliest labels, best first, and their probabilities."""
@@ -169,3 +174,12 @@ class Predictor(Parameters, ABC):
         model = self._fitted()
         with model.scoring(self.n_jobs) as scorer:
             return overview.feature_table(scorer, model.method)
+
+
+def _log_odds(joint: Floats) -> Floats:
+    """Each class against all the others, exact even where a probability rounds to 1."""
+    best = np.arange(joint.shape[1]) == joint.argmax(axis=1, keepdims=True)
+    others = np.where(best, -np.inf, joint)
+    log_proba = others - np.logaddexp.reduce(joint, axis=1, keepdims=True)
+    against_best = np.logaddexp.reduce(others, axis=1, keepdims=True)
+    return np.where(best, joint - against_best, log_proba - np.log1p(-np.exp(log_proba)))
