@@ -27,3 +27,7 @@ class NotFittedError(TextBayesError, AttributeError):
 
 class TinyClassWarning(UserWarning):
     """A class has so few texts that its label may be a slip."""
+
+
+class StemmerWarning(UserWarning):
+    """The installed PyStemmer may stem words otherwise than the one that a model learnt with."""

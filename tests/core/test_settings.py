@@ -16,6 +16,7 @@ WRONG = {
     "stop_words": [True, [None]],
     "lowercase": ["no"],
     "punctuation": [None],
+    "fold_spelling": ["yes"],
     "strip": [True, "html"],
     "min_count": [0, 0.5, 100],
     "max_features": [0, 0.5],

@@ -64,6 +64,9 @@ class Training:
         int | None, _classic(metavar="N", help="Keep only the commonest features.")
     ] = None
     keep_case: Annotated[bool, _classic("--keep-case", help="Do not fold letter case.")] = False
+    fold_spelling: Annotated[
+        bool, _classic("--fold-spelling", help="Ignore accents, vowel marks and keyboard variants.")
+    ] = False
     punctuation: Annotated[
         bool, _classic("--punctuation", help="Count punctuation marks as words.")
     ] = False

@@ -4,7 +4,8 @@ from dataclasses import replace
 from typing import Any, cast
 
 from textbayes.estimators import options
-from textbayes.estimators.estimator import Estimator, check_mergeable
+from textbayes.estimators.estimator import Estimator
+from textbayes.estimators.merging import check_mergeable
 from textbayes.kernels import views
 from textbayes.model.counting import Job, Runner, Tally
 from textbayes.model.counts import Counts
@@ -17,7 +18,8 @@ from textbayes.tuning.cases import LeftOut
 from textbayes.tuning.evidence import fragments_fit
 from textbayes.tuning.tuner import Tuner, merged, total_weight
 
-# Saved models have these, so they can change only with the model format.
+# Saved models have these, so they can change only with the model format. Those first saved in
+# format 1 keep their own `fold_spelling` and `pictographs`.
 _SETTINGS = TextSettings(
     punctuation=True, negators=ENGLISH_NEGATORS, ngrams=2, edges=8, weighting="damped"
 )
@@ -55,7 +57,7 @@ class AutoNaiveBayes(Estimator):
         return LeftOut(model.analyzer, model.counts, _blend(model), thread_count(self.n_jobs))
 
     def _settings(self) -> TextSettings:
-        return replace(_SETTINGS, lexicon=options.lexicon(self.lexicon))
+        return replace(_SETTINGS, fold_spelling=True, lexicon=options.lexicon(self.lexicon))
 
     def _job(self, analyzer: Analyzer) -> Job:
         return Job(analyzer, sampled=True)
@@ -97,7 +99,10 @@ class AutoNaiveBayes(Estimator):
         model.method, cast(_TunedModel, model).tuner = blend, None
 
     def _restore_model(self, analyzer: Analyzer, counts: Counts, method: dict[str, Any]) -> Model:
-        if replace(analyzer.settings, lexicon={}) != _SETTINGS:
+        if (
+            replace(analyzer.settings, lexicon={}, fold_spelling=False, pictographs=True)
+            != _SETTINGS
+        ):
             raise ValueError("text settings")
         blend = Blend.from_json(method)
         class_weight = options.as_option(blend.class_weight)

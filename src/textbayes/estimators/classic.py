@@ -1,13 +1,15 @@
 """The classic algorithm, exactly as set."""
 
+import warnings
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from textbayes.errors import SettingsError
+from textbayes.errors import SettingsError, StemmerWarning
 from textbayes.estimators import options
-from textbayes.estimators.estimator import Estimator, check_mergeable
+from textbayes.estimators.estimator import Estimator
+from textbayes.estimators.merging import check_mergeable
 from textbayes.inputs.labels import Label
 from textbayes.kernels.count import ONE
 from textbayes.model.counting import Job, Runner, Tally
@@ -18,6 +20,7 @@ from textbayes.model.snapshot import pruned
 from textbayes.model.variants import VARIANTS, Variant
 from textbayes.text.analyzer import Analyzer
 from textbayes.text.settings import ENGLISH_NEGATORS, LONGEST_NGRAM, STRIPS, TextSettings
+from textbayes.text.stemming import installed_release, stemmer_mismatch
 
 
 class NaiveBayes(Estimator):
@@ -40,6 +43,7 @@ class NaiveBayes(Estimator):
         min_count: Drop features that are counted less often.
         max_features: Keep only this many of the commonest features.
         n_jobs: Threads; all cores by default.
+        fold_spelling: Whether accents, vowel marks and keyboard variants are ignored.
     """
 
     _kind = "classic"
@@ -62,6 +66,7 @@ class NaiveBayes(Estimator):
         min_count: int = 1,
         max_features: int | None = None,
         n_jobs: int | None = None,
+        fold_spelling: bool = False,
     ) -> None:
         self.variant = variant
         self.alpha = alpha
@@ -79,6 +84,7 @@ class NaiveBayes(Estimator):
         self.min_count = min_count
         self.max_features = max_features
         self.n_jobs = n_jobs
+        self.fold_spelling = fold_spelling
 
     def _weighting(self) -> str:
         weighting: str = options.one_of("weighting", self.weighting, ("count", "binary", "tfidf"))
@@ -103,6 +109,8 @@ class NaiveBayes(Estimator):
             lexicon=options.lexicon(self.lexicon),
             ngrams=options.whole_number("ngrams", self.ngrams, LONGEST_NGRAM),
             weighting=self._weighting(),
+            fold_spelling=options.flag("fold_spelling", self.fold_spelling),
+            stemmer_release=None if self.stem is None else installed_release(),
         )
 
     def _train(self, analyzer: Analyzer, run: Runner, complete: bool) -> Model:
@@ -132,7 +140,7 @@ class NaiveBayes(Estimator):
             return "tf-idf weights depend on the whole corpus"
         if self.min_count != 1 or self.max_features is not None:
             return "min_count or max_features has pruned some of its counts"
-        return None
+        return stemmer_mismatch(self._model.analyzer.settings) if self._model else None
 
     def _add(self, model: Model, tally: Tally) -> None:
         self._merge(model, tally.counts, model.method)
@@ -144,6 +152,9 @@ class NaiveBayes(Estimator):
         model.add(counts)
 
     def _restore_model(self, analyzer: Analyzer, counts: Counts, method: dict[str, Any]) -> Model:
+        if mismatch := stemmer_mismatch(analyzer.settings):
+            message = f"This model may miss some words until it is trained again: {mismatch}."
+            warnings.warn(message, StemmerWarning, stacklevel=2)
         prior, weight = (options.as_option(method[key]) for key in ("class_prior", "class_weight"))
         variant = _variant(method["name"], method["alpha"], prior, weight, counts.labels())
         return Model(analyzer, counts, variant)
@@ -164,7 +175,7 @@ class NaiveBayes(Estimator):
             **portable,
             **{
                 name: getattr(text, name)
-                for name in ("ngrams", "stem", "lowercase", "punctuation", "strip")
+                for name in ("ngrams", "stem", "lowercase", "punctuation", "strip", "fold_spelling")
             },
             variant=method["name"],
             alpha=method["alpha"],

@@ -4,11 +4,11 @@ import threading
 import warnings
 from abc import abstractmethod
 from collections.abc import Iterable
-from dataclasses import fields
 from typing import Any, ClassVar, Self
 
 from textbayes.errors import ChangeError, DataError, SettingsError, TinyClassWarning
 from textbayes.estimators import options
+from textbayes.estimators.merging import common_settings
 from textbayes.estimators.params import same_value
 from textbayes.estimators.predictor import Predictor
 from textbayes.inputs.columns import Column, stored
@@ -21,6 +21,7 @@ from textbayes.model.counts import DOCUMENTS, TOTAL, WEIGHT, Counts
 from textbayes.model.model import Method, Model
 from textbayes.text.analyzer import Analyzer
 from textbayes.text.settings import TextSettings
+from textbayes.text.stemming import check_stemmer
 from textbayes.threads import thread_count
 
 _TINY, _LARGE = 2, 200  # a class this small, beside one this large, gets a warning
@@ -156,9 +157,10 @@ class Estimator(Predictor):
             kinds = f"{type(other).__name__} into {type(self).__name__}"
             raise ChangeError(f"Cannot merge {kinds}. Merge models of one kind.")
         model, source = self._changeable(), other._changeable()
-        for field in fields(TextSettings):
-            ours, theirs = (getattr(each.analyzer.settings, field.name) for each in (model, source))
-            check_mergeable(field.name, ours, theirs)
+        settings = common_settings(model, source, chosen="fold_spelling" in self._defaults)
+        if settings != model.analyzer.settings:  # a model's reading is fixed, so take a new one
+            description, arrays = self._saved()
+            model = self._restore(description | {"text": vars(settings)}, arrays)
         # A copy, so that no thread ever holds two models and waits for another that does.
         counts = Counts()
         with source.guard.reading():
@@ -166,6 +168,7 @@ class Estimator(Predictor):
             method = source.method
         with model.changing():
             self._merge(model, counts, method)
+        self._model = model
         return self
 
     def save(self, path: file.FilePath) -> None:
@@ -192,7 +195,7 @@ class Estimator(Predictor):
         settings = TextSettings(**description["text"])
         if len(counts.idf) != counts.features * (settings.weighting == "tfidf"):
             raise snapshot.MalformedError("idf")
-        options.stemmer(settings.stem)  # it would otherwise be missed until the first text
+        check_stemmer(settings)  # it would otherwise be missed until the first text
         return self._restore_model(Analyzer(settings), counts, description["method"])
 
     @classmethod
@@ -236,14 +239,6 @@ class Estimator(Predictor):
                 f"This model cannot be changed exactly, because {reason}. "
                 "Train it again on all the texts."
             )
-
-
-def check_mergeable(name: str, ours: object, theirs: object) -> None:
-    if ours != theirs:
-        raise ChangeError(
-            f"Cannot merge models that differ in {name}: {ours!r:.50} and {theirs!r:.50}. "
-            "Train both with the same settings."
-        )
 
 
 def _checked(run: Runner) -> Runner:

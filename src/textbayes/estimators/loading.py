@@ -1,9 +1,11 @@
 """Open a saved model as the class that saved it."""
 
+from textbayes.errors import ModelFileError
 from textbayes.estimators.auto import AutoNaiveBayes
 from textbayes.estimators.classic import NaiveBayes
 from textbayes.estimators.estimator import Estimator
 from textbayes.model import file
+from textbayes.text.stemming import MissingStemmerError
 
 _KINDS: dict[str, type[Estimator]] = {"auto": AutoNaiveBayes, "classic": NaiveBayes}
 
@@ -13,5 +15,7 @@ def load(path: file.FilePath) -> Estimator:
     description, arrays = file.read(path)
     try:
         return _KINDS[description["kind"]].from_saved(description, arrays)
+    except MissingStemmerError as error:
+        raise ModelFileError(f"Cannot open the model {path}. {error}") from None
     except file.MISFITS as error:
-        raise file.damaged(path, f"its contents do not fit together ({error})") from None
+        raise file.misfit(path, error) from None

@@ -8,6 +8,7 @@ from textbayes.kernels.fold import fold
 from textbayes.kernels.jit import inline
 from textbayes.kernels.keys import FIRST, LAST, NGRAM, joined_key, spelled_key, with_kind
 from textbayes.kernels.markup import blank_markup
+from textbayes.kernels.respell import respell_tokens
 from textbayes.kernels.rules import Rules, Stems, apply_rules, apply_stems
 from textbayes.kernels.scratch import Scratch
 from textbayes.kernels.split import split
@@ -17,6 +18,7 @@ from textbayes.kernels.table import ABSENT, Table, look_up, look_up_all
 class Recipe(NamedTuple):
     characters: Ints
     lower: bool
+    plain: Ints  # the table for `respell`; empty when spellings are kept
     strip: int
     keep_signs: bool
     rules: Rules
@@ -36,14 +38,18 @@ def _token_spellings(stem_of: Ids, of_stems: Bytes, of_words: Bytes) -> Bytes:
 
 
 @inline
+def _fold(recipe: Recipe, scratch: Scratch, data: Bytes, start: int, end: int) -> int:
+    folded, marks, origins = scratch.folded, scratch.marks, scratch.origins
+    return fold(data, start, end, recipe.characters, recipe.lower, folded, marks, origins)
+
+
+@inline
 def _tokenize(
     recipe: Recipe, scratch: Scratch, data: Bytes, start: int, end: int
 ) -> tuple[int, int]:
     """Fill in the tokens and lexicon matches, and return their numbers; or a need, and 0."""
     folded = scratch.folded
-    length = fold(
-        data, start, end, recipe.characters, recipe.lower, folded, scratch.marks, scratch.origins
-    )
+    length = _fold(recipe, scratch, data, start, end)
     if length < 0:
         return length, 0
     if recipe.strip:
@@ -54,14 +60,20 @@ def _tokenize(
         first = scratch.starts[token]
         low, high = spelled_key(folded, first, scratch.ends[token] - first)
         scratch.keys[token, 0], scratch.keys[token, 1] = low, high
+    respelled = len(recipe.plain) > 0 and respell_tokens(
+        recipe.plain, folded, scratch.starts, scratch.ends, count, scratch.keys
+    )
 
     matches = 0
     if has_rules:
         count, matches = apply_rules(recipe.rules, scratch, count, recipe.keep_signs)
     if matches > len(scratch.matches):
         return needs.SCRATCH, 0
-    if len(recipe.stems.stem_of) and apply_stems(recipe.stems, scratch, count):
-        return needs.STEMS, 0
+    if len(recipe.stems.stem_of):
+        if respelled:  # rules match plain spellings, but a stemmer may need the accents back
+            _fold(recipe, scratch, data, start, end)
+        if apply_stems(recipe.stems, scratch, count):
+            return needs.STEMS, 0
     return count, matches
 
 

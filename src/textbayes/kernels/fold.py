@@ -59,7 +59,7 @@ def _lower_case(block: int) -> int:
 
 
 @inline
-def _decode(data: Bytes, at: int, end: int) -> tuple[int, int]:
+def decode(data: Bytes, at: int, end: int) -> tuple[int, int]:
     """The code point at `at` and its size, or -1 where the bytes are no UTF-8."""
     lead: int = data[at]
     if lead < 0x80:
@@ -184,7 +184,7 @@ def fold(
             previous, run = LETTER if is_alphanumeric(out[length - 1]) else SPACE, 0
             continue
 
-        point, size = _decode(data, at, end)
+        point, size = decode(data, at, end)
         if point < 0 or characters[point] == 0:
             return needs.CHARACTERS
         entry, before = characters[point], length

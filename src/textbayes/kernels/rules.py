@@ -9,7 +9,6 @@ from textbayes.kernels.keys import (
     NEGATED,
     NGRAM,
     PREFIX,
-    WORD,
     joined_key,
     kind_of,
     spelled_key,
@@ -134,10 +133,12 @@ def apply_rules(rules: Rules, scratch: Scratch, count: int, keep_signs: bool) ->
 
 @inline
 def apply_stems(stems: Stems, scratch: Scratch, count: int) -> int:
-    """Replace each token's key by its stem's. Return a need, or needs.NOTHING."""
+    """Replace each token's key by that of its text's stem. Return a need, or needs.NOTHING."""
     keys, plain, words = scratch.keys, scratch.derived_keys, scratch.entries
     for token in range(count):
-        plain[token, 0], plain[token, 1] = keys[token, 0], with_kind(keys[token, 1], WORD)
+        start = scratch.starts[token]
+        low, high = spelled_key(scratch.folded, start, scratch.ends[token] - start)
+        plain[token, 0], plain[token, 1] = low, high
     look_up_all(stems.words, plain, scratch.folded, False, words[:count])
     for token in range(count):
         if words[token] == ABSENT:

@@ -12,8 +12,9 @@ import xxhash
 from textbayes.arrays import Array, Bytes
 from textbayes.errors import ModelFileError
 from textbayes.files.atomic import atomic_write
+from textbayes.model.migrations import from_format_1
 
-FORMAT = 1
+FORMAT = 2
 _KEY = "textbayes"
 _TYPES = {"U8": "u1", "U16": "<u2", "U32": "<u4", "I32": "<i4", "I64": "<i8", "F64": "<f8"}
 # What using a JSON value of the wrong type, size or depth can raise.
@@ -37,7 +38,7 @@ def write(path: FilePath, description: dict[str, Any], arrays: dict[str, Array])
 
 
 def read(path: FilePath) -> tuple[dict[str, Any], dict[str, Array]]:
-    """A file's description and arrays, exactly as they were written."""
+    """A file's description and arrays, in the current format."""
     try:
         with Path(path).open("rb") as file:
             is_model = file.read(64)[8:].startswith(b'{"__metadata__":{"%b"' % _KEY.encode())
@@ -67,7 +68,10 @@ def read(path: FilePath) -> tuple[dict[str, Any], dict[str, Array]]:
         )
     if version < 1 or header.get("checksum") != _checksum(header.get("model"), arrays):
         raise damaged(path, "its checksum does not match")
-    return header["model"], arrays
+    try:
+        return from_format_1(header["model"], arrays) if version == 1 else (header["model"], arrays)
+    except MISFITS as error:
+        raise misfit(path, error) from None
 
 
 def _arrays(layout: dict[str, Any], data: Bytes) -> dict[str, Array]:
@@ -83,6 +87,10 @@ def _arrays(layout: dict[str, Any], data: Bytes) -> dict[str, Array]:
 
 def damaged(path: FilePath, how: str) -> ModelFileError:
     return ModelFileError(f"The model {path} is damaged: {how}. Restore a copy, or train it again.")
+
+
+def misfit(path: FilePath, error: Exception) -> ModelFileError:
+    return damaged(path, f"its contents do not fit together ({error})")
 
 
 def _checksum(description: object, arrays: dict[str, Array]) -> str:

@@ -8,38 +8,15 @@ import unicodedata
 from functools import cache, partial
 
 import numpy as np
-import regex
 
 from textbayes.kernels import fold
+from textbayes.text.roles import role_of
 
 _BLOCK = 128
 _CONTINUATIONS = 1 << 16  # Unicode needs about half as many, most of them for Hangul
 
-# The first that matches wins. `regex` has its own Unicode data, the same on every Python.
-_ROLES = (
-    (fold.LETTER, r"[0-9A-Za-z]"),
-    (fold.ASCII_SIGN, r"[!-~]"),
-    (fold.JOINER, r"\u200d"),
-    (fold.KEYCAP, r"\u20e3"),
-    (fold.HALF_FLAG, r"\p{Regional_Indicator}"),
-    (fold.EMOJI_TAIL, r"[\p{Emoji_Modifier}\U000e0020-\U000e007f]"),
-    (fold.INVISIBLE, r"[\p{Cf}\p{Default_Ignorable_Code_Point}]"),
-    (fold.EMOJI, r"\p{Extended_Pictographic}"),
-    (fold.MARK, r"\p{M}"),
-    (fold.SIGN, r"[\p{P}\p{S}]"),
-    (fold.SOLO, r"[\p{Ideographic}\p{scx=Hiragana}\p{scx=Katakana}\p{Han}\p{Yi}\p{lb=SA}]"),
-    (fold.LETTER, r"[\p{L}\p{N}]"),
-    (fold.SPACE, r"(?s:.)"),
-)
 
-
-@cache
-def _role_pattern() -> regex.Pattern:
-    return regex.compile("|".join(f"({pattern})" for _, pattern in _ROLES))
-
-
-def _entry(character: str) -> int:
-    role = _ROLES[_role_pattern().match(character).lastindex - 1][0]
+def _entry(character: str, role: int) -> int:
     utf8 = b" " if role == fold.SPACE else character.encode()
     return (
         int.from_bytes(utf8, "little")
@@ -54,9 +31,10 @@ compose = partial(unicodedata.normalize, "NFKC")  # the form in which people see
 
 
 class Characters:
-    def __init__(self, lower: bool) -> None:
+    def __init__(self, lower: bool, pictographs: bool) -> None:
         self.table = np.zeros(fold.CODE_POINTS + _CONTINUATIONS, np.int64)
         self._lower = lower
+        self._pictographs = pictographs
         self._continuations = 0
         self._lock = threading.Lock()
         self.describe(" ")
@@ -77,7 +55,7 @@ class Characters:
 
     def _chain(self, characters: str) -> int:
         """The first character's entry. The rest are stored first, as kernels may be reading."""
-        entry = _entry(characters[0])
+        entry = _entry(characters[0], role_of(characters[0], self._pictographs))
         if len(characters) == 1:
             return entry
         rest = self._chain(characters[1:])

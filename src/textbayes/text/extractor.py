@@ -1,6 +1,7 @@
 """Runs kernels over texts for one thread, and supplies what they ask for on the way."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,10 @@ from textbayes.kernels.rules import Rules, Stems
 from textbayes.kernels.scratch import Scratch
 from textbayes.kernels.table import Table
 from textbayes.kernels.weighting import BINARY, DAMPED
-from textbayes.text.characters import decompose, shared_characters
+from textbayes.text.characters import shared_characters
 from textbayes.text.settings import STRIPS, WEIGHTINGS, TextSettings
+from textbayes.text.spelling import plain_table
+from textbayes.text.stemming import stemming
 from textbayes.text.vocabulary import Vocabulary
 
 NO_TABLE: Table = Vocabulary(1).table
@@ -25,6 +28,7 @@ NO_RULES = Rules(
 )
 NO_IDF: Floats = np.zeros(0)
 _NO_STEMS = Stems(NO_TABLE, NO_TABLE, np.zeros(0, np.int32))
+_SPELLINGS_KEPT = np.zeros(0, np.int64)
 _FIRST_SCRATCH_BYTES = 1 << 11
 _MOST_CACHED_STEMS = 1 << 20
 
@@ -44,11 +48,12 @@ class Extractor:
     ) -> None:
         self.settings = settings
         self._positions = positions
-        self._characters = shared_characters(settings.lowercase)
+        self._characters = shared_characters(settings.lowercase, settings.pictographs)
         self._stemmer = _Stemmer(settings) if settings.stem else None
         self.recipe = Recipe(
             characters=self._characters.table,
             lower=settings.lowercase,
+            plain=plain_table() if settings.fold_spelling else _SPELLINGS_KEPT,
             strip=STRIPS.index(settings.strip),
             keep_signs=settings.punctuation,
             rules=rules,
@@ -162,11 +167,8 @@ class _Stemmer:
     """Stems each distinct word once."""
 
     def __init__(self, settings: TextSettings) -> None:
-        import Stemmer
-
-        self._snowball = Stemmer.Stemmer(settings.stem, 0)
-        plain = TextSettings(lowercase=settings.lowercase, punctuation=True, strip=settings.strip)
-        self._extractor = Extractor(plain)
+        self._stem = stemming(settings)
+        self._extractor = Extractor(replace(settings.bare(), strip=settings.strip))
         self._clear()
 
     def _clear(self) -> None:
@@ -184,10 +186,8 @@ class _Stemmer:
         try:
             self._extractor.listing(chunk, self._words, grow=True, weighted=False)
             words = self._words.words(np.arange(known, len(self._words)))
-            stems = self._snowball.stemWords(words)
-            spellings = [decompose(stem or word) for stem, word in zip(stems, words, strict=True)]
             self._stem_of = enlarged(self._stem_of, len(self._words.table.keys))
-            self._stem_of[known : len(self._words)] = self._stems.add_words(spellings)
+            self._stem_of[known : len(self._words)] = self._stems.add_words(self._stem(words))
         except BaseException:
             self._clear()  # words without stems must not stay behind
             raise

@@ -1,6 +1,7 @@
 """Build the kernels' table of negators, stop words and lexicon entries."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,9 +10,10 @@ from textbayes.inputs.chunks import pack_strings
 from textbayes.kernels import keys
 from textbayes.kernels import rules as roles
 from textbayes.kernels.rules import Rules
-from textbayes.text.characters import decompose
+from textbayes.text.characters import compose, decompose
 from textbayes.text.extractor import NO_RULES, Extractor
 from textbayes.text.settings import LONGEST_NGRAM, TextSettings
+from textbayes.text.spelling import plainly
 from textbayes.text.vocabulary import Vocabulary
 
 _WILDCARD = re.compile(r"[^\W_]+\*")
@@ -25,19 +27,19 @@ def build_rules(settings: TextSettings) -> Rules:
     # Most words have no rule, and a mostly empty table says so in one step.
     table = Vocabulary(8 * (len(settings.negators) + len(settings.stop_words)) + 4096)
     phrases = Extractor(
-        TextSettings(lowercase=settings.lowercase, punctuation=True, ngrams=LONGEST_NGRAM)
+        replace(settings.bare(), ngrams=LONGEST_NGRAM, fold_spelling=settings.fold_spelling)
     )
     negators = _add_phrases(table, phrases, settings.negators)
     stop_words = _add_phrases(table, phrases, settings.stop_words)
     lexicon = {entry: names for entry, names in settings.lexicon.items() if entry[-1:] != "*"}
     wildcards = {}
     for entry in sorted(settings.lexicon.keys() - lexicon.keys()):
-        if _WILDCARD.fullmatch(entry):
+        if _WILDCARD.fullmatch(compose(plainly(entry)) if settings.fold_spelling else entry):
             wildcards[entry[:-1]] = settings.lexicon[entry]
         else:  # an emoticon keeps its star; a phrase matches without it
             lexicon[re.sub(r"(?<=\w)\*$", "", entry)] = settings.lexicon[entry]
     words = _add_phrases(table, phrases, list(lexicon))
-    prefixes, prefix_lengths = _add_prefixes(table, list(wildcards), settings.lowercase)
+    prefixes, prefix_lengths = _add_prefixes(table, list(wildcards), settings)
 
     entries = np.concatenate([words, prefixes], axis=1)
     owners, categories = _add_categories(table, entries, [*lexicon.values(), *wildcards.values()])
@@ -69,9 +71,12 @@ def _add_phrases(table: Vocabulary, extractor: Extractor, phrases: list[str]) ->
     return np.array(entries, np.int32)
 
 
-def _add_prefixes(table: Vocabulary, prefixes: list[str], lowercase: bool) -> tuple[Ids, int]:
+def _add_prefixes(
+    table: Vocabulary, prefixes: list[str], settings: TextSettings
+) -> tuple[Ids, int]:
+    lowercase, spell = settings.lowercase, plainly if settings.fold_spelling else decompose
     folded = [prefix.casefold() for prefix in prefixes] if lowercase else prefixes
-    cases = [list(map(decompose, cased)) for cased in _letter_cases(folded, lowercase)]
+    cases = [list(map(spell, cased)) for cased in _letter_cases(folded, lowercase)]
     lengths = {len(prefix.encode()) for cased in cases for prefix in cased}
     entries = np.array([table.add_words(cased, keys.PREFIX) for cased in cases], np.int32)
     return entries, sum(1 << length for length in lengths if length <= _LONGEST_WILDCARD)

@@ -36,11 +36,20 @@ class TextSettings:
     ngrams: int = 1
     edges: int = 0
     weighting: str = "count"
+    fold_spelling: bool = False
+    # Whether ★, ♡, ♪ and their like are tokens as emoji are, or signs as in some format 1 models.
+    pictographs: bool = True
+    stemmer_release: str | None = None  # of PyStemmer, such as "3.1", where `stem` is set
 
     def __post_init__(self) -> None:
         """Settings may come from a file, and the kernels size their arrays by these."""
-        flags = all(type(flag) is bool for flag in (self.lowercase, self.punctuation))
+        switches = self.lowercase, self.punctuation, self.fold_spelling, self.pictographs
+        flags = all(type(flag) is bool for flag in switches)
         numbers = all(type(number) is int for number in (self.ngrams, self.edges))
         sizes = numbers and 1 <= self.ngrams <= LONGEST_NGRAM and 0 <= self.edges <= 64
         if not (flags and sizes and self.strip in STRIPS and self.weighting in WEIGHTINGS):
             raise ValueError("text settings")
+
+    def bare(self) -> "TextSettings":
+        """Settings that cut a text into the same pieces, signs too, and do nothing to them."""
+        return TextSettings(self.lowercase, punctuation=True, pictographs=self.pictographs)
