@@ -1,10 +1,12 @@
 """Scores in percent, worked out the same way for every side and without textbayes's own metrics."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import f1_score
+
+from benchmarks.data import Split
 
 BINS = 15
 
@@ -26,3 +28,9 @@ def _calibration_error(right: NDArray[np.bool], confidence: NDArray[np.float64])
     """The gap between confidence and accuracy in bins of equal width, weighted by their rows."""
     bins = np.minimum((confidence * BINS).astype(int), BINS - 1)
     return float(np.abs(np.bincount(bins, right - confidence)).sum() / len(right))
+
+
+def scores_of(model: Any, test: Split) -> Scores:
+    """For a textbayes model."""
+    answers = model.answer(test.texts)
+    return score(test.labels, answers.labels().tolist(), answers.confidence.tolist())

@@ -129,6 +129,22 @@ class Svm(Side):
         return predicted.tolist(), None
 
 
+class Logistic(Side):
+    def __init__(self, c: float) -> None:
+        self.c = c
+
+    def estimator(self) -> Any:
+        from sklearn.feature_extraction.text import TfidfVectorizer
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.pipeline import make_pipeline
+
+        tokens = rf"[\u3400-\u9fff]|{WORDS_AND_MARKS}"
+        return make_pipeline(
+            TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2), token_pattern=tokens),
+            LogisticRegression(C=self.c, max_iter=300),
+        )
+
+
 class FastText(Side):
     """Its text is prepared and its training file is written outside the timed calls."""
 

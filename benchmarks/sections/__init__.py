@@ -10,6 +10,8 @@ NAMES = [
     "load",
     "options",
     "quality",
+    "untidy",
+    "histories",
     "command",
     "http",
     "scaling",

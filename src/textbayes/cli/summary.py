@@ -48,15 +48,19 @@ def tuning_summary(model: "Estimator") -> list[str]:
     if tuning is None:
         return []
     chosen = ", ".join(f"{family} {share:.0%}" for family, share in tuning.evidence.items())
-    estimate = "unknown, with so few texts"
+    estimate = "none, as too few texts could be left out fairly"
     if tuning.accuracy is not None:
         estimate = (
-            f"{tuning.accuracy:.1%} (from {counted(tuning.texts, 'text')}, each left out in turn)"
+            f"{tuning.accuracy:.1%} ± {100 * tuning.margin:.1f} "
+            f"(from {counted(tuning.texts, 'text')}, each left out with its copies)"
         )
-    return [
+    lines = [
         f"Evidence chosen: {chosen or 'the standard blend'}",
         f"Estimated accuracy on new texts: {estimate}",
     ]
+    if tuning.accuracy_with_copies is not None:
+        lines.append(f"On rows that repeat as these do: {tuning.accuracy_with_copies:.1%}")
+    return lines
 
 
 def _is_long(value: Sized) -> bool:

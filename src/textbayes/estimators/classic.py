@@ -6,18 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from textbayes.arrays import Array
 from textbayes.errors import SettingsError, StemmerWarning
 from textbayes.estimators import options
 from textbayes.estimators.estimator import Estimator
-from textbayes.estimators.merging import check_mergeable
-from textbayes.inputs.labels import Label
 from textbayes.kernels.count import ONE
 from textbayes.model.counting import Job, Runner, Tally
 from textbayes.model.counts import DOCUMENTS, Counts
-from textbayes.model.model import Method, Model
 from textbayes.model.sample import Sample
 from textbayes.model.snapshot import pruned
-from textbayes.model.variants import VARIANTS, Variant
+from textbayes.model.variants import VARIANTS, ClassicMethod, Variant
 from textbayes.text.analyzer import Analyzer
 from textbayes.text.settings import ENGLISH_NEGATORS, LONGEST_NGRAM, STRIPS, TextSettings
 from textbayes.text.stemming import installed_release, stemmer_mismatch
@@ -45,8 +43,6 @@ class NaiveBayes(Estimator):
         n_jobs: Threads; all cores by default.
         fold_spelling: Whether accents, vowel marks and keyboard variants are ignored.
     """
-
-    _kind = "classic"
 
     def __init__(
         self,
@@ -113,20 +109,21 @@ class NaiveBayes(Estimator):
             stemmer_release=None if self.stem is None else installed_release(),
         )
 
-    def _train(self, analyzer: Analyzer, run: Runner, complete: bool) -> Model:
+    def _train(self, analyzer: Analyzer, run: Runner) -> ClassicMethod:
         options.positive_number("alpha", self.alpha)  # before the texts are read
         limits = self._limits()
         if analyzer.settings.weighting == "tfidf":
-            counts = _count_tfidf(analyzer, run, *limits)
-        else:
-            counts = _within_limits(run(Job(analyzer)).counts, *limits)
+            return self._method(analyzer, _count_tfidf(analyzer, run, *limits))
+        return self._method(analyzer, _within_limits(run(Job(analyzer)).counts, *limits))
 
-        labels = counts.labels()
-        method = _variant(self.variant, self.alpha, self.class_prior, self.class_weight, labels)
-        if complete:
-            options.check_named_classes("class_prior", method.class_prior, labels)
-            options.check_named_classes("class_weight", method.class_weight, labels)
-        return Model(analyzer, counts, method)
+    def _method(self, analyzer: Analyzer, counts: Counts) -> ClassicMethod:
+        variant = Variant(
+            name=options.one_of("variant", self.variant, VARIANTS),
+            alpha=options.positive_number("alpha", self.alpha),
+            class_prior=options.by_class("class_prior", self.class_prior, counts.labels()),
+            class_weight=options.by_class("class_weight", self.class_weight, counts.labels()),
+        )
+        return ClassicMethod(analyzer, counts, variant)
 
     def _limits(self) -> tuple[int, int | None]:
         least, most = options.whole_number("min_count", self.min_count), self.max_features
@@ -140,74 +137,40 @@ class NaiveBayes(Estimator):
             return "tf-idf weights depend on the whole corpus"
         if self.min_count != 1 or self.max_features is not None:
             return "min_count or max_features has pruned some of its counts"
-        return stemmer_mismatch(self._model.analyzer.settings) if self._model else None
+        return stemmer_mismatch(self._model.method.analyzer.settings) if self._model else None
 
-    def _add(self, model: Model, tally: Tally) -> None:
-        self._merge(model, tally.counts, model.method)
-
-    def _merge(self, model: Model, counts: Counts, method: Method) -> None:
-        for name, ours in model.method.to_json().items():
-            check_mergeable("variant" if name == "name" else name, ours, method.to_json()[name])
-        _check_priors(method, counts.labels())
-        model.add(counts)
-
-    def _restore_model(self, analyzer: Analyzer, counts: Counts, method: dict[str, Any]) -> Model:
-        if mismatch := stemmer_mismatch(analyzer.settings):
-            message = f"This model may miss some words until it is trained again: {mismatch}."
-            warnings.warn(message, StemmerWarning, stacklevel=2)
-        prior, weight = (options.as_option(method[key]) for key in ("class_prior", "class_weight"))
-        variant = _variant(method["name"], method["alpha"], prior, weight, counts.labels())
-        return Model(analyzer, counts, variant)
-
-    def _portable_params(self, model: Model) -> dict[str, Any]:
+    def _saved_params(self, settings: TextSettings) -> dict[str, Any]:
         params = self._fitted_params
         language = params["stop_words"] if isinstance(params["stop_words"], str) else None
         return {
             "weighting": str(params["weighting"]),
-            "stop_words": language or model.analyzer.settings.stop_words or None,
+            "stop_words": language or settings.stop_words or None,
             "min_count": int(params["min_count"]),
             "max_features": params["max_features"] and int(params["max_features"]),
         }
 
-    def _restore_params(self, model: Model, portable: dict[str, Any]) -> None:
-        text, method = model.analyzer.settings, model.method.to_json()
+    def _restore(
+        self, analyzer: Analyzer, counts: Counts, saved: dict[str, Any], arrays: dict[str, Array]
+    ) -> ClassicMethod:
+        text, variant = analyzer.settings, Variant(**saved["method"])
+        if mismatch := stemmer_mismatch(text):
+            message = f"This model may miss some words until it is trained again: {mismatch}."
+            warnings.warn(message, StemmerWarning, stacklevel=2)
+        same = "ngrams", "stem", "lowercase", "punctuation", "strip", "fold_spelling"
         self.set_params(
-            **portable,
-            **{
-                name: getattr(text, name)
-                for name in ("ngrams", "stem", "lowercase", "punctuation", "strip", "fold_spelling")
-            },
-            variant=method["name"],
-            alpha=method["alpha"],
+            **saved["params"],
+            **{name: getattr(text, name) for name in same},
+            variant=variant.name,
+            alpha=variant.alpha,
             negation=text.negators == ENGLISH_NEGATORS or text.negators or False,
             lexicon=options.Lexicon(text.lexicon) or None,
-            class_prior=options.as_option(method["class_prior"]),
-            class_weight=options.as_option(method["class_weight"]),
+            class_prior=options.as_option(variant.class_prior),
+            class_weight=options.as_option(variant.class_weight),
         )
         self._limits()
         if self._weighting() != text.weighting:
             raise ValueError("weighting")
-
-
-def _variant(name: str, alpha: float, prior: Any, weight: Any, labels: list[Label]) -> Variant:
-    """The method that these options ask for, checked."""
-    variant = Variant(
-        name=options.one_of("variant", name, VARIANTS),
-        alpha=options.positive_number("alpha", alpha),
-        class_prior=options.by_class("class_prior", prior, labels),
-        class_weight=options.by_class("class_weight", weight, labels),
-    )
-    _check_priors(variant, labels)
-    return variant
-
-
-def _check_priors(method: Method, labels: list[Label]) -> None:
-    priors = options.as_option(method.to_json()["class_prior"])
-    for label in labels if isinstance(priors, dict) else []:
-        if label not in priors:
-            raise SettingsError(
-                f"class_prior has no prior for {label!r}. Give one for every class."
-            )
+        return self._method(analyzer, counts)
 
 
 def _within_limits(counts: Counts, min_count: int, max_features: int | None) -> Counts:

@@ -4,8 +4,9 @@ import threading
 import warnings
 from abc import abstractmethod
 from collections.abc import Iterable
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
+from textbayes.arrays import Array
 from textbayes.errors import ChangeError, DataError, SettingsError, TinyClassWarning
 from textbayes.estimators import options
 from textbayes.estimators.merging import common_settings
@@ -18,7 +19,8 @@ from textbayes.kernels.count import ONE
 from textbayes.model import file, snapshot
 from textbayes.model.counting import Job, Runner, Tally
 from textbayes.model.counts import DOCUMENTS, TOTAL, WEIGHT, Counts
-from textbayes.model.model import Method, Model
+from textbayes.model.method import Method
+from textbayes.model.model import Model
 from textbayes.text.analyzer import Analyzer
 from textbayes.text.settings import TextSettings
 from textbayes.text.stemming import check_stemmer
@@ -34,35 +36,21 @@ class Estimator(Predictor):
     metadata: dict[str, Any]
     """JSON values that are saved with the model. The commands keep its columns here."""
 
-    _kind: ClassVar[str]  # as the model file names it
     _fitted_params: dict[str, Any]
 
     @abstractmethod
-    def _train(self, analyzer: Analyzer, run: Runner, complete: bool) -> Model:
-        """A new model from passes over a corpus, which is not `complete` if more will follow."""
+    def _train(self, analyzer: Analyzer, run: Runner) -> Method:
+        """Count a corpus, in one pass or more."""
 
     @abstractmethod
-    def _restore_model(
-        self, analyzer: Analyzer, counts: Counts, method: dict[str, Any]
-    ) -> Model: ...
+    def _restore(
+        self, analyzer: Analyzer, counts: Counts, saved: dict[str, Any], arrays: dict[str, Array]
+    ) -> Method:
+        """Take the parameters of a saved model, and return its method."""
 
-    @abstractmethod
-    def _portable_params(self, model: Model) -> dict[str, Any]:
+    def _saved_params(self, settings: TextSettings) -> dict[str, Any]:
         """The parameters that the text settings and the method do not imply, as JSON."""
-
-    @abstractmethod
-    def _restore_params(self, model: Model, portable: dict[str, Any]) -> None: ...
-
-    @abstractmethod
-    def _add(self, model: Model, tally: Tally) -> None:
-        """Learn a tally. Any refusal comes before any change."""
-
-    @abstractmethod
-    def _merge(self, model: Model, counts: Counts, method: Method) -> None:
-        """Add the counts of a model with this method. Any refusal comes before any change."""
-
-    def _job(self, analyzer: Analyzer) -> Job:
-        return Job(analyzer)
+        return {}
 
     def _why_fixed(self) -> str | None:
         """Why a model with these parameters cannot change exactly, if it cannot."""
@@ -76,11 +64,14 @@ class Estimator(Predictor):
     ) -> Self:
         """Learn these texts, and nothing else."""
         batches = as_batches(texts, labels, sample_weight)
-        return self.fit_with(self._runner(repeatable(batches) if self._passes() > 1 else batches))
+        return self._fit(self._runner(repeatable(batches) if self._passes() > 1 else batches))
 
-    def fit_with(self, run: Runner) -> Self:
+    def _fit(self, run: Runner) -> Self:
         """Fit from counting passes that `run` makes anywhere. This is how Spark fits."""
-        self._adopt(self._train(Analyzer(self._settings()), _checked(run), complete=True))
+        method = self._train(Analyzer(self._settings()), _checked(run))
+        self._class_params(method.counts.labels())
+        method.settle(thread_count(self.n_jobs))
+        self._adopt(method)
         self.metadata = {}
         documents = self.class_documents_
         tiny = [label for label, count in documents.items() if count <= _TINY]
@@ -92,16 +83,19 @@ class Estimator(Predictor):
             warnings.warn(message, TinyClassWarning, stacklevel=3)
         return self
 
-    def fitted_on_part(self, batches: Iterable[Batch], labels: list[Label]) -> Self:
-        """A new model like this one, from part of a corpus that has these sorted labels in all."""
-        params = self.get_params()
-        for name in params.keys() & options.CLASS_KEYWORDS.keys():
-            setting = options.by_class(name, params[name], labels)
+    def _class_params(self, labels: list[Label]) -> dict[str, Any]:
+        """The parameters that name classes, checked against all of a corpus's sorted labels."""
+        params = {}
+        for name in sorted(self._defaults.keys() & options.CLASS_KEYWORDS.keys()):
+            setting = options.by_class(name, getattr(self, name), labels)
             options.check_named_classes(name, setting, labels)
             params[name] = options.as_option(setting)
-        part = type(self)(**params)
-        run = _checked(part._runner(batches))
-        part._adopt(part._train(Analyzer(part._settings()), run, complete=False))
+        return params
+
+    def _fitted_on_part(self, batches: Iterable[Batch], labels: list[Label]) -> Self:
+        """A new model like this one, from part of a corpus that has these sorted labels in all."""
+        part = type(self)(**self.get_params() | self._class_params(labels))
+        part._adopt(part._train(Analyzer(part._settings()), _checked(part._runner(batches))))
         return part
 
     def partial_fit(
@@ -113,12 +107,12 @@ class Estimator(Predictor):
         # Of threads that all find the model unfitted, one fits it and the others add to it.
         with vars(self).setdefault("_first_fit", threading.Lock()):
             if self._model is None:
-                self._adopt(self._train(Analyzer(self._settings()), run, complete=False))
+                self._adopt(self._train(Analyzer(self._settings()), run))
                 return self
         model = self._fitted()
-        tally = run(self._job(model.analyzer))
-        with model.changing():
-            self._add(model, tally)
+        tally = run(model.method.job())
+        with model.changing() as method:
+            method.add(tally)
         return self
 
     def forget(
@@ -126,9 +120,9 @@ class Estimator(Predictor):
     ) -> Self:
         """Take away what these texts taught, as if they had never been learnt."""
         model = self._changeable()
-        tally = self._runner(as_batches(texts, labels, sample_weight))(Job(model.analyzer))
-        with model.changing():
-            model.subtract(tally.counts)
+        tally = self._runner(as_batches(texts, labels, sample_weight))(model.method.job())
+        with model.changing() as method:
+            method.subtract(tally.counts)
         return self
 
     def relabel(
@@ -138,17 +132,12 @@ class Estimator(Predictor):
         model = self._changeable()
         texts = stored(texts, "texts")
         weights = None if sample_weight is None else stored(sample_weight, "sample weights")
-        wrong = self._runner([Columns(texts, was, weights)])(Job(model.analyzer))
-        right = self._runner([Columns(texts, labels, weights)])(Job(model.analyzer))
-        with model.changing():
-            method = model.method
-            model.subtract(wrong.counts)
-            try:
-                self._add(model, right)
-            except BaseException:
-                model.add(wrong.counts)
-                model.method = method
-                raise
+        wrong = self._runner([Columns(texts, was, weights)])(model.method.job())
+        right = self._runner([Columns(texts, labels, weights)])(model.method.job())
+        with model.changing() as method:
+            method.check_addable(right.counts)
+            method.subtract(wrong.counts)
+            method.add(right)
         return self
 
     def merge(self, other: Self) -> Self:
@@ -157,53 +146,47 @@ class Estimator(Predictor):
             kinds = f"{type(other).__name__} into {type(self).__name__}"
             raise ChangeError(f"Cannot merge {kinds}. Merge models of one kind.")
         model, source = self._changeable(), other._changeable()
-        settings = common_settings(model, source, chosen="fold_spelling" in self._defaults)
-        if settings != model.analyzer.settings:  # a model's reading is fixed, so take a new one
-            description, arrays = self._saved()
-            model = self._restore(description | {"text": vars(settings)}, arrays)
         # A copy, so that no thread ever holds two models and waits for another that does.
-        counts = Counts()
         with source.guard.reading():
-            counts.add(source.counts)
-            method = source.method
-        with model.changing():
-            self._merge(model, counts, method)
-        self._model = model
+            theirs = source.method.copy()
+        with model.changing() as method:
+            settings = common_settings(method, theirs, chosen="fold_spelling" in self._defaults)
+            method.check_mergeable(theirs)
+            method.merge(theirs)
+            if settings != method.analyzer.settings:
+                method.analyzer = Analyzer(settings)
         return self
 
     def save(self, path: file.FilePath) -> None:
         """Write the model to one file, whole or not at all."""
         file.write(path, *self._saved())
 
-    def _saved(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        model = self._fitted()
-        with model.guard.reading():
-            labels, arrays = snapshot.take(model.counts)
+    def _saved(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        with self._fitted().settled(self.n_jobs) as method:
+            labels, arrays = snapshot.take(method.counts)
+            own, own_arrays = method.saved()
             description = {
-                "kind": self._kind,
+                "kind": method.kind,
                 "labels": labels,
-                "text": vars(model.analyzer.settings),
-                "method": model.method.to_json(),
-                "params": self._portable_params(model),
+                "text": vars(method.analyzer.settings),
+                "method": own,
+                "params": self._saved_params(method.analyzer.settings),
                 "metadata": self.metadata,
             }
-        return description, arrays
+        return description, arrays | own_arrays
 
-    def _restore(self, description: dict[str, Any], arrays: dict[str, Any]) -> Model:
+    @classmethod
+    def _from_saved(
+        cls, description: dict[str, Any], arrays: dict[str, Array], n_jobs: int | None = None
+    ) -> Self:
         saved = snapshot.Snapshot(description["labels"], arrays)
-        counts = snapshot.restore(saved, thread_count(self.n_jobs))
+        counts = snapshot.restore(saved, thread_count(n_jobs))
         settings = TextSettings(**description["text"])
         if len(counts.idf) != counts.features * (settings.weighting == "tfidf"):
             raise snapshot.MalformedError("idf")
         check_stemmer(settings)  # it would otherwise be missed until the first text
-        return self._restore_model(Analyzer(settings), counts, description["method"])
-
-    @classmethod
-    def from_saved(cls, description: dict[str, Any], arrays: dict[str, Any]) -> Self:
         estimator = cls()
-        model = estimator._restore(description, arrays)
-        estimator._restore_params(model, description["params"])
-        estimator._adopt(model)
+        estimator._adopt(estimator._restore(Analyzer(settings), counts, description, arrays))
         estimator.metadata = dict(description["metadata"])
         return estimator
 
@@ -213,17 +196,18 @@ class Estimator(Predictor):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._model = state["_model"] and self._restore(*state["_model"])
+        if saved := state["_model"]:
+            self._model = self._from_saved(saved[0], saved[1], self.n_jobs)._model
 
     def _runner(self, batches: Iterable[Batch]) -> Runner:
         threads = thread_count(self.n_jobs)
         return lambda job: job.run(batches, threads)
 
-    def _adopt(self, model: Model) -> None:
-        self._model, self._fitted_params = model, self.get_params()
+    def _adopt(self, method: Method) -> None:
+        self._model, self._fitted_params = Model(method), self.get_params()
         vars(self).setdefault("metadata", {})
 
-    def _changeable(self) -> Model:
+    def _changeable(self) -> Model[Any]:
         model = self._fitted()
         self._check_changeable()
         return model

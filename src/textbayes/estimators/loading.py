@@ -14,7 +14,7 @@ def load(path: file.FilePath) -> Estimator:
     """Read a model file. It is checked in full, and no code in it can run."""
     description, arrays = file.read(path)
     try:
-        return _KINDS[description["kind"]].from_saved(description, arrays)
+        return _KINDS[description["kind"]]._from_saved(description, arrays)
     except MissingStemmerError as error:
         raise ModelFileError(f"Cannot open the model {path}. {error}") from None
     except file.MISFITS as error:

@@ -6,7 +6,7 @@ import numpy as np
 
 from textbayes.errors import ChangeError
 from textbayes.kernels import keys
-from textbayes.model.model import Model
+from textbayes.model.method import Method, check_mergeable
 from textbayes.text.roles import has_pictograph
 from textbayes.text.settings import TextSettings
 
@@ -16,7 +16,7 @@ _FROM_FORMAT_1 = (
 )
 
 
-def common_settings(ours: Model, theirs: Model, chosen: bool) -> TextSettings:
+def common_settings(ours: Method, theirs: Method, chosen: bool) -> TextSettings:
     """The settings under which both would have counted what they did.
 
     `chosen` says whether `fold_spelling` is the user's choice, and not just the model's age.
@@ -40,17 +40,8 @@ def common_settings(ours: Model, theirs: Model, chosen: bool) -> TextSettings:
     )
 
 
-def _holds_pictograph(model: Model) -> bool:
-    with model.guard.reading():
-        vocabulary = model.counts.vocabulary
-        counted = np.flatnonzero(model.counts.summary()[0])
-        words = counted[vocabulary.kinds[counted] <= keys.NEGATED]
-        return has_pictograph(vocabulary.spellings(words).decode(errors="replace"))
-
-
-def check_mergeable(name: str, ours: object, theirs: object) -> None:
-    if ours != theirs:
-        raise ChangeError(
-            f"Cannot merge models that differ in {name}: {ours!r:.50} and {theirs!r:.50}. "
-            "Train both with the same settings."
-        )
+def _holds_pictograph(method: Method) -> bool:
+    vocabulary = method.counts.vocabulary
+    counted = np.flatnonzero(method.counts.summary()[0])
+    words = counted[vocabulary.kinds[counted] <= keys.NEGATED]
+    return has_pictograph(vocabulary.spellings(words).decode(errors="replace"))

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -36,14 +36,14 @@ class Predictor(Parameters, ABC):
     """`texts` is a list, any iterable, or a NumPy, pandas, Polars or Arrow column of strings."""
 
     n_jobs: int | None
-    _model: Model | None = None
+    _model: Model[Any] | None = None
     _preview: tuple[list[Any], Analyzer] | None = None
 
     @abstractmethod
     def _settings(self) -> TextSettings:
         """The text settings that the parameters ask for."""
 
-    def _fitted(self) -> Model:
+    def _fitted(self) -> Model[Any]:
         if self._model is None:
             raise NotFittedError(f"This {type(self).__name__} is not fitted. Call `fit` first.")
         return self._model
@@ -61,8 +61,8 @@ class Predictor(Parameters, ABC):
         """How many texts each class has learnt."""
         model = self._fitted()
         with model.guard.gate:
-            order, labels = model.counts.sorted_classes(), model.counts.classes.labels
-            documents = model.counts.sizes[order, DOCUMENTS].tolist()
+            order, labels = model.method.counts.sorted_classes(), model.method.counts.classes.labels
+            documents = model.method.counts.sizes[order, DOCUMENTS].tolist()
             return dict(zip(map(labels.__getitem__, order), documents, strict=True))
 
     @property
@@ -70,7 +70,7 @@ class Predictor(Parameters, ABC):
         """How many features have counts."""
         model = self._fitted()
         with model.guard.gate:
-            return int(np.count_nonzero(model.counts.summary()[0]))
+            return int(np.count_nonzero(model.method.counts.summary()[0]))
 
     def predict(self, texts: Column, min_confidence: float | None = None) -> Array:
         """The likeliest labels.
@@ -124,19 +124,19 @@ class Predictor(Parameters, ABC):
             right.append(examples.weights[verdicts.best == examples.labels].sum())
             total.append(examples.weights.sum())
 
-        self.judge(as_batches(texts, labels, sample_weight), BEST, add)
+        self._judge(as_batches(texts, labels, sample_weight), BEST, add)
         if not any(total):
             raise DataError("There is nothing to score. Give at least one labelled text.")
         return math.fsum(right) / math.fsum(total)
 
-    def judge(self, batches: Iterable[Batch], level: int, take: Judge) -> None:
+    def _judge(self, batches: Iterable[Batch], level: int, take: Judge) -> None:
         """Stream verdicts on labelled texts to `take`. Evaluation is built on this."""
         with self._fitted().scoring(self.n_jobs) as scorer:
             scorer.judge(batches, level, self.n_jobs, take)
 
     def tokenize(self, text: str) -> list[str]:
         """A text's tokens, after stop words, stemming and negation. It needs no fitting."""
-        return self._current_analyzer().tokenize(text)
+        return self._current_analyzer().features(text, tokens_only=True)
 
     def features(self, text: str) -> list[str]:
         """Everything in a text that can count: its tokens, n-grams and lexicon categories."""
@@ -144,7 +144,7 @@ class Predictor(Parameters, ABC):
 
     def _current_analyzer(self) -> Analyzer:
         if self._model is not None:
-            return self._model.analyzer
+            return cast(Analyzer, self._model.method.analyzer)
         params = list(self.get_params().values())
         if self._preview is None or not all(map(same_value, params, self._preview[0])):
             self._preview = params, Analyzer(self._settings())
@@ -166,8 +166,9 @@ class Predictor(Parameters, ABC):
     def top_features(self, count: int = 10) -> dict[Label, list[tuple[str, float]]]:
         """Each class's strongest features, with their λ against the other classes."""
         count = whole_number("The number of features", count)
-        with self._fitted().scoring(self.n_jobs) as scorer:
-            return overview.top_features(scorer, count)
+        model = self._fitted()
+        with model.scoring(self.n_jobs) as scorer:
+            return overview.top_features(scorer, model.method.counts, count)
 
     def feature_table(self) -> "pyarrow.Table":
         """Every feature's counts, P(feature | class), ratio and λ."""

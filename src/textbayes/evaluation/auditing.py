@@ -1,17 +1,26 @@
 """Find the rows whose label the rest of the data contradicts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from textbayes.arrays import Array, Bools, Floats, Ids, Ints
+from textbayes.arrays import Array, Bools, Floats, Ints
 from textbayes.estimators.auto import AutoNaiveBayes
+from textbayes.evaluation.rows import SurveyedRows, survey_rows
+from textbayes.inputs.chunks import Chunk, pack_bytes
 from textbayes.inputs.columns import Column
 from textbayes.inputs.examples import Batch, as_batches, example_chunks, repeatable
 from textbayes.inputs.labels import Classes, label_array
-from textbayes.kernels.leave_out import Cases
-from textbayes.model.counting import fixed_point
+from textbayes.model.fingerprints import LABEL, entries_for, find_entries, first_entries
+from textbayes.threads import thread_count
+from textbayes.tuning.cases import NO_CLASS
+from textbayes.tuning.left_out import leave_groups_out
+from textbayes.tuning.method import TunedMethod
+
+_LEAST_EVIDENCE = 1.0  # in log odds, that a text's own words must give another class
+_FEWEST_OTHERS = 3  # groups of copies in a class; with fewer, a text may just be unlike them
+_TEXTS_AT_ONCE = 1 << 13
 
 
 @dataclass(frozen=True)
@@ -35,45 +44,71 @@ class Audit:
 def audit(texts: Column, labels: Column | None = None, *, n_jobs: int | None = None) -> Audit:
     """Judge each row by all the others. Without `labels`, `texts` is what `read` returns."""
     batches = repeatable(as_batches(texts, labels, None))
-    model = AutoNaiveBayes(n_jobs=n_jobs).fit(batches).left_out()
-    given, copies, copy_labels, copy_weights = _find_copies(batches, model.classes)
+    method: TunedMethod = AutoNaiveBayes(n_jobs=n_jobs).fit(batches)._fitted().method
+    counts, blend = method.counts, method.blend
+    rows = survey_rows(method.analyzer, batches, counts.classes)
+    table, evidence, biases = rows.table, blend.survey(counts).evidence, blend.biases(counts, None)
 
-    suggested, confidence, doubt = given.copy(), np.zeros(len(given)), np.zeros(len(given))
-    for chunk, _, weights in example_chunks(batches, model.classes):
-        learnt = np.flatnonzero(weights)
-        rows = chunk.first_row + learnt
-        if len(rows):
-            cases = Cases(learnt, given[rows], copies[rows], copy_labels, copy_weights)
-            candidates, log_proba = model.log_proba(chunk, cases)
-            best = np.arange(len(rows)), log_proba.argmax(axis=1)
-            suggested[rows], confidence[rows] = candidates[best], np.exp(log_proba[best])
-            # A label that every class beats is more suspect than one with a close relative.
-            leads = log_proba[:, 1:] - log_proba[:, :1]
-            doubt[rows] = leads.max(axis=1) + leads.mean(axis=1)
+    # By entry, which is a distinct text with one of its labels:
+    given = table[:, LABEL]
+    suggested, confidence, doubt = given.copy(), np.ones(len(table)), np.zeros(len(table))
+    against = np.zeros(len(table), np.bool_)
+    for chunk, numbers in _whole_groups(batches, rows):
+        learnt, everyone = (
+            entries_for(table, rows.fingerprints[numbers]),
+            np.ones(chunk.rows, np.bool_),
+        )
+        chosen = chunk, learnt, rows.groups[numbers], everyone
+        cases, _ = leave_groups_out(
+            method.analyzer, counts, evidence, *chosen, thread_count(n_jobs)
+        )
+        cases = cases.take(cases.candidates[:, 1] != NO_CLASS)
+        entries, words = (
+            find_entries(table, cases.fingerprints, cases.labels),
+            cases.scores(blend.mix),
+        )
+        leads = words + biases[cases.candidates[:, 1:]] - biases[cases.candidates[:, :1]]
+        best = np.arange(len(leads)), leads.argmax(axis=1)
+        lead = leads[best].clip(0)
+        suggested[entries] = np.where(lead > 0, cases.candidates[:, 1:][best], cases.labels)
+        confidence[entries] = np.exp(
+            lead - np.logaddexp.reduce(leads + cases.offsets(), axis=1, initial=0)
+        )
+        against[entries] = (lead > 0) & (words[best] >= _LEAST_EVIDENCE)
+        # A label that every class beats is more suspect than one with a close relative.
+        doubt[entries] = leads[best] + leads.mean(axis=1)
 
-    conflicting = copies[:, 1] - copies[:, 0] > 1
-    suspects = np.flatnonzero((suggested != given) | conflicting)
-    suspects = suspects[np.argsort(-doubt[suspects], kind="stable")]
-    names = label_array(model.classes.labels)
+    sizes = np.diff(first_entries(table), append=len(table))
+    conflicting = sizes.repeat(sizes) > 1
+    memberships = np.unique(rows.groups[rows.texts].astype(np.int64) << 16 | rows.labels)
+    against &= np.bincount(memberships & 0xFFFF)[given] > _FEWEST_OTHERS
+    entry_of = find_entries(table, rows.fingerprints[rows.texts], rows.labels)
+    suspects = np.flatnonzero((against | conflicting)[entry_of] & rows.learnt)
+    suspects = suspects[np.argsort(-doubt[entry_of[suspects]], kind="stable")]
+    names, listed = label_array(counts.classes.labels), entry_of[suspects]
     return Audit(
-        rows=suspects,
-        labels=names[given[suspects]],
-        suggested=names[suggested[suspects]],
-        confidence=confidence[suspects],
-        conflicting=conflicting[suspects],
+        suspects,
+        names[given[listed]],
+        names[suggested[listed]],
+        confidence[listed],
+        conflicting[listed],
     )
 
 
-def _find_copies(batches: Iterable[Batch], classes: Classes) -> tuple[Ids, Ints, Ids, Ints]:
-    """By row, its label and a range in the last two: the labels and weights of its copies."""
-    columns = [
-        (chunk.digests(), labels, fixed_point(weights))
-        for chunk, labels, weights in example_chunks(batches, classes)
-    ]
-    digests, labels, weights = map(np.concatenate, zip(*columns, strict=True))
-    texts = np.unique(digests, return_inverse=True)[1]
-    pairs, pair_of = np.unique((texts << 16 | labels)[weights > 0], return_inverse=True)
-    sums = np.zeros(len(pairs), np.int64)
-    np.add.at(sums, pair_of, weights[weights > 0])
-    copies = np.searchsorted(pairs >> 16, np.stack([texts, texts + (weights > 0)], axis=1))
-    return labels, copies, (pairs & 0xFFFF).astype(np.int32), sums
+def _whole_groups(batches: Iterable[Batch], rows: SurveyedRows) -> Iterator[tuple[Chunk, Ints]]:
+    """Each distinct text once, with its number. Only those with near-copies are held in memory."""
+    first = np.zeros(len(rows.texts), np.bool_)
+    learnt = np.flatnonzero(rows.learnt)
+    first[learnt[np.unique(rows.texts[learnt], return_index=True)[1]]] = True
+    alone = np.bincount(rows.groups)[rows.groups][rows.texts] == 1
+    held: dict[int, bytes] = {}
+    for chunk, _, _ in example_chunks(batches, Classes()):
+        here = slice(chunk.first_row, chunk.first_row + chunk.rows)
+        lone, grouped = (np.flatnonzero(first[here] & kind) for kind in (alone[here], ~alone[here]))
+        held.update(zip(rows.texts[here][grouped].tolist(), chunk.texts(grouped), strict=True))
+        yield chunk.take(lone), rows.texts[here][lone]
+    numbers = np.array(sorted(held), np.int64)
+    numbers = numbers[np.argsort(rows.groups[numbers], kind="stable")]
+    groups = rows.groups[numbers]
+    for part in np.split(numbers, np.unique(groups.searchsorted(groups[::_TEXTS_AT_ONCE]))):
+        yield pack_bytes([held[number] for number in part.tolist()]), part

@@ -18,7 +18,7 @@ LOWEST_LOG_PROBA = math.log(np.finfo(np.float64).eps)
 
 
 class Scoresheet:
-    """The predictions so far, at 17 bytes a row however many classes there are.
+    """The predictions so far, at 18 bytes a row however many classes there are.
 
     Batches may come from models with different classes, as the folds of a cross-validation do.
     """
@@ -38,9 +38,9 @@ class Scoresheet:
         `truth` holds positions in `labels`, which start with the model's own classes.
         """
         numbers = np.array([self._classes.number(label) for label in labels], np.int32)
-        best, confidence, known, log_proba = verdicts
+        best, confidence, known, log_proba, learnt = verdicts
         seen = truth < log_proba.shape[1]
-        self._batches.append((numbers[truth], numbers[best], confidence, known))
+        self._batches.append((numbers[truth], numbers[best], confidence, known, learnt))
         self._unseen.update(numbers[truth[~seen]].tolist())
         of_truth = np.where(seen, log_proba[np.arange(len(truth)), truth * seen], -np.inf)
         self._loss -= of_truth.clip(LOWEST_LOG_PROBA, 0).sum()
@@ -50,7 +50,9 @@ class Scoresheet:
         rows = sum(len(batch[0]) for batch in self._batches)
         if not rows:
             raise DataError("There are no rows to evaluate. Give at least one labelled text.")
-        truth, predicted, confidence, known = map(np.concatenate, zip(*self._batches, strict=True))
+        truth, predicted, confidence, known, learnt = map(
+            np.concatenate, zip(*self._batches, strict=True)
+        )
         names = self._classes.labels
         used = sorted(np.union1d(truth, predicted).tolist(), key=names.__getitem__)
         labels = tuple(names[code] for code in used)
@@ -78,4 +80,6 @@ class Scoresheet:
             calibration_bins=bins,
             routing=thresholds.routing(),
             coverage_curve=thresholds.curve(),
+            learnt_rows=int(learnt.sum()),
+            accuracy_unseen=None if learnt.all() else float(correct[~learnt].mean()),
         )

@@ -40,6 +40,14 @@ class Evaluation:
     calibration_bins: tuple[CalibrationBin, ...]
     routing: tuple[Route, ...]
     coverage_curve: tuple[Cutoff, ...]
+    learnt_rows: int
+    """The rows whose text the model remembers from training."""
+    accuracy_unseen: float | None
+    """The accuracy on the other rows."""
+    copied_rows: int | None = None
+    """In a cross-validation, the rows that have a copy."""
+    accuracy_with_copies: float | None = None
+    """Where those are many, the accuracy when a row's copies may be in training."""
 
     @property
     def confusion_matrix(self) -> NDArray[np.int64]:
@@ -49,6 +57,23 @@ class Evaluation:
         for cell in self.confusions:
             matrix[position[cell.true], position[cell.predicted]] = cell.rows
         return matrix
+
+    @property
+    def overlap(self) -> str:
+        """A line on the rows that were in training or have copies, if there are such."""
+        if self.accuracy_with_copies is not None:
+            return (
+                f"That is for unseen texts. {self.copied_rows:,} rows have a copy, and for rows "
+                f"that repeat alike it is {self.accuracy_with_copies:.2%}\n"
+            )
+        if self.accuracy_unseen is None:
+            return "Every row was in training, so this says nothing of unseen texts\n"
+        if not self.learnt_rows:
+            return ""
+        return (
+            f"Rows that were in training: {self.learnt_rows:,}. "
+            f"Accuracy without them {self.accuracy_unseen:.2%}\n"
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Return strict JSON data. Labels are values, never keys, so they keep their type."""
@@ -70,11 +95,15 @@ class Evaluation:
             "calibration_bins": [vars(one).copy() for one in self.calibration_bins],
             "routing": [vars(route).copy() for route in self.routing],
             "coverage_curve": [vars(point).copy() for point in self.coverage_curve],
+            "learnt_rows": self.learnt_rows,
+            "accuracy_unseen": self.accuracy_unseen,
+            "copied_rows": self.copied_rows,
+            "accuracy_with_copies": self.accuracy_with_copies,
         }
 
     def __repr__(self) -> str:
         summary = (
-            f"Accuracy {self.accuracy:.2%} on {self.rows:,} rows\n"
+            f"Accuracy {self.accuracy:.2%} on {self.rows:,} rows\n{self.overlap}"
             f"Calibration error {self.calibration_error:.2%}, log loss {self.log_loss:.4f}"
         )
         parts = summary, self._classes(), self._mistakes(), self._routes(), self._notes()

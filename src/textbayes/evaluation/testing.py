@@ -1,15 +1,17 @@
 """Evaluate a model on texts that it has not learnt."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from textbayes.arrays import Bools, Ids
+from textbayes.arrays import Array, Bools, Ids
 from textbayes.errors import DataError, SettingsError
 from textbayes.estimators.estimator import Estimator
 from textbayes.estimators.options import whole_number
 from textbayes.evaluation.metrics import Scoresheet
 from textbayes.evaluation.result import Evaluation
+from textbayes.evaluation.rows import survey_rows
 from textbayes.inputs.columns import Column
 from textbayes.inputs.examples import (
     Batch,
@@ -19,8 +21,11 @@ from textbayes.inputs.examples import (
     numbered_batch,
     repeatable,
 )
-from textbayes.inputs.labels import Classes, Label, label_array
+from textbayes.inputs.labels import Classes, label_array
 from textbayes.kernels.score import LOG_PROBA, Verdicts
+from textbayes.text.analyzer import Analyzer
+from textbayes.tuning.estimate import FEWEST_COPIES
+from textbayes.tuning.method import SETTINGS
 
 
 def evaluate(
@@ -43,46 +48,54 @@ def cross_validate(
     """Measure a model's settings on one corpus: each fold is judged by a fit on the others.
 
     Each class's rows are dealt to the folds in turn. Copies of a text go to one fold, so that
-    none is tested on its twin. `estimator` itself is not changed.
+    none is tested on its twin. Where many rows have one, a second round deals them apart, for
+    `accuracy_with_copies`. `estimator` itself is not changed.
     """
     if whole_number("folds", folds) < 2:
         raise SettingsError(f"folds is {folds}. Use at least 2.")
-    sheet, batches = Scoresheet(beta), repeatable(as_batches(texts, labels, None))
-    fold_of, classes = _deal(batches, folds)
-    for fold in range(folds):
-        try:
-            model = estimator.fitted_on_part(_Rows(batches, fold_of != fold), classes)
-        except DataError as error:
-            raise DataError(f"Without fold {fold + 1} of {folds}: {error}") from None
-        _add_verdicts(sheet, model, _Rows(batches, fold_of == fold))
-    return sheet.result()
+    batches = repeatable(as_batches(texts, labels, None))
+    classes = Classes()
+    rows = survey_rows(Analyzer(SETTINGS), batches, classes)
+    names, ranks = np.unique(label_array(classes.labels), return_inverse=True)
+
+    def measure(units: Array) -> Evaluation:
+        sheet, fold_of = Scoresheet(beta), _deal(units, ranks[rows.labels], folds)
+        for fold in range(folds):
+            try:
+                model = estimator._fitted_on_part(_Rows(batches, fold_of != fold), names.tolist())
+            except DataError as error:
+                raise DataError(f"Without fold {fold + 1} of {folds}: {error}") from None
+            _add_verdicts(sheet, model, _Rows(batches, fold_of == fold))
+        return sheet.result()
+
+    groups = rows.groups[rows.texts]
+    result = measure(groups)
+    copied = int(np.count_nonzero(np.bincount(groups)[groups] > 1))
+    if copied < FEWEST_COPIES * len(groups):
+        return replace(result, copied_rows=copied)
+    in_turn = np.lexsort((ranks[rows.labels], rows.texts, groups)).argsort()
+    return replace(result, copied_rows=copied, accuracy_with_copies=measure(in_turn).accuracy)
 
 
 def _add_verdicts(sheet: Scoresheet, model: Estimator, batches: Iterable[Batch]) -> None:
     def add(examples: Examples, classes: Classes, verdicts: Verdicts) -> None:
         sheet.add(classes.labels, examples.labels, verdicts)
 
-    model.judge(batches, LOG_PROBA, add)
+    model._judge(batches, LOG_PROBA, add)
 
 
-def _deal(batches: Iterable[Batch], folds: int) -> tuple[Ids, list[Label]]:
-    """Each row's fold, and the sorted labels."""
-    classes, digests, labels = Classes(), [np.zeros(0, np.uint64)], [np.zeros(0, np.int32)]
-    for chunk, numbers, _ in example_chunks(batches, classes):
-        digests.append(chunk.digests())
-        labels.append(numbers)
-    texts, text_of = np.unique(np.concatenate(digests), return_inverse=True)
-    if len(texts) < folds:
+def _deal(units: Array, ranks: Array, folds: int) -> Ids:
+    """Each row's fold. Units are dealt by label and then by number, whatever the rows' order."""
+    distinct, unit_of = np.unique(units, return_inverse=True)
+    if len(distinct) < folds:
         raise DataError(
-            f"There are {len(texts)} different texts for {folds} folds. Use fewer folds."
+            f"There are {len(distinct)} different texts for {folds} folds. Use fewer folds."
         )
-    # Texts are dealt by label and then by hash, so the order of the rows cannot matter.
-    names, ranks = np.unique(label_array(classes.labels), return_inverse=True)
-    text_ranks = np.zeros(len(texts), np.int64)
-    np.maximum.at(text_ranks, text_of, ranks[np.concatenate(labels)])
-    fold_of = np.empty(len(texts), np.int32)
-    fold_of[np.argsort(text_ranks, kind="stable")] = np.arange(len(texts)) % folds
-    return fold_of[text_of], names.tolist()
+    unit_ranks = np.zeros(len(distinct), np.int64)
+    np.maximum.at(unit_ranks, unit_of, ranks)
+    fold_of = np.empty(len(distinct), np.int32)
+    fold_of[np.argsort(unit_ranks, kind="stable")] = np.arange(len(distinct)) % folds
+    return fold_of[unit_of]
 
 
 class _Rows:

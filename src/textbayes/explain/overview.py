@@ -10,29 +10,31 @@ from textbayes.explain.weights import contrasts, weights_of
 from textbayes.inputs.labels import Label
 from textbayes.kernels import keys
 from textbayes.kernels.count import ONE
-from textbayes.model.model import Method
+from textbayes.model.counts import Counts
+from textbayes.model.method import Method
 from textbayes.model.scorer import Scorer
 
 MOST_TABLE_CELLS = 300_000_000
 
 
-def _shown_features(scorer: Scorer) -> Array:
+def _shown_features(scorer: Scorer, counts: Counts) -> Array:
     """Features that have counts, apart from those that repeat a word for its position."""
-    counts = scorer.counts
     kinds = counts.vocabulary.kinds[: counts.features]
     plain = (kinds <= keys.CATEGORY) | (kinds >= keys.NGRAM)
     return np.flatnonzero(plain & (scorer.weights.families[: counts.features] > 0))
 
 
-def top_features(scorer: Scorer, count: int) -> dict[Label, list[tuple[str, float]]]:
-    shown = _shown_features(scorer)
-    positions, labels, amounts = scorer.counts.entries(shown)
+def top_features(
+    scorer: Scorer, counts: Counts, count: int
+) -> dict[Label, list[tuple[str, float]]]:
+    shown = _shown_features(scorer, counts)
+    positions, labels, amounts = counts.entries(shown)
     strengths = merits = contrasts(scorer.weights, shown[positions], labels)
     if scorer.weights.fragments.used[0]:
         # Spelling gives the largest weights to long freaks of one text, such as "baaaaaaad".
         merits = strengths * np.sqrt(amounts)
     by_class = np.argsort(labels.astype(np.uint16), kind="stable")
-    bounds = np.searchsorted(labels[by_class], np.arange(len(scorer.counts.classes) + 1))
+    bounds = np.searchsorted(labels[by_class], np.arange(len(scorer.weights.bias) + 1))
 
     top = {}
     for label, number in zip(scorer.classes.tolist(), scorer.weights.order, strict=True):
@@ -40,7 +42,7 @@ def top_features(scorer: Scorer, count: int) -> dict[Label, list[tuple[str, floa
         entries = entries[strengths[entries] > 0]
         if len(entries) > count:  # ties stay, for their names to decide
             entries = entries[merits[entries] >= np.partition(merits[entries], -count)[-count]]
-        names = scorer.counts.vocabulary.names(shown[positions[entries]])
+        names = scorer.vocabulary.names(shown[positions[entries]])
         found = zip(names, strengths[entries].tolist(), strict=True)
         top[label] = sorted(found, key=lambda each: (-each[1], each[0]))[:count]
     return top
@@ -49,20 +51,18 @@ def top_features(scorer: Scorer, count: int) -> dict[Label, list[tuple[str, floa
 def feature_table(scorer: Scorer, method: Method) -> Any:
     import pyarrow as pa
 
-    shown, order = _shown_features(scorer), scorer.weights.order
+    shown, order = _shown_features(scorer, method.counts), scorer.weights.order
     if 4 * len(shown) * len(order) > MOST_TABLE_CELLS:
         raise SettingsError(
             f"A table of {len(shown):,} features by {len(order):,} classes is over the limit of "
             f"{MOST_TABLE_CELLS:,} cells. List the strongest features of each class instead."
         )
-    positions, labels, amounts = scorer.counts.entries(shown)
-    counts = np.zeros((len(scorer.counts.classes), len(shown)))
+    positions, labels, amounts = method.counts.entries(shown)
+    counts = np.zeros((len(scorer.weights.bias), len(shown)))
     counts[labels, positions] = amounts / ONE
     named = list(zip(scorer.classes.tolist(), order, strict=True))
 
-    columns: dict[str, Any] = {
-        "feature": pa.array(scorer.counts.vocabulary.names(shown), pa.string())
-    }
+    columns: dict[str, Any] = {"feature": pa.array(scorer.vocabulary.names(shown), pa.string())}
     columns |= {f"count({label})": counts[number] for label, number in named}
     for label, number in named:
         likelihoods = method.likelihoods(weights_of(scorer.weights, shown, number))

@@ -15,7 +15,7 @@ MOST_REASONS = 100
 
 
 def main_reasons(scorer: Scorer, texts: Column, count: int, n_jobs: int | None) -> list[list[str]]:
-    vocabulary, weights = scorer.counts.vocabulary, scorer.weights
+    vocabulary, weights = scorer.vocabulary, scorer.weights
 
     def strongest(extractor: Extractor, chunk: Chunk, verdicts: Verdicts) -> Ids:
         verdicts.matrix[np.arange(chunk.rows), verdicts.best] = -np.inf

@@ -5,7 +5,6 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
-import xxhash
 
 from textbayes.arrays import Array, Bytes, Ints
 from textbayes.errors import DataError
@@ -43,11 +42,6 @@ class Chunk(NamedTuple):
         bounds = zip(starts.tolist(), ends.tolist(), strict=True)
         return [data[start:end].tobytes() for start, end in bounds]
 
-    def digests(self) -> Array:
-        """A hash of each text, without the white space around it."""
-        texts = map(bytes.strip, self.texts(np.arange(self.rows)))
-        return np.fromiter(map(xxhash.xxh3_64_intdigest, texts), np.uint64, self.rows)
-
 
 def pack_strings(texts: Sequence[Any], first_row: int = 0) -> Chunk:
     try:
@@ -57,6 +51,12 @@ def pack_strings(texts: Sequence[Any], first_row: int = 0) -> Chunk:
     except (TypeError, UnicodeEncodeError):
         encoded = [_encode(text, first_row + index) for index, text in enumerate(texts)]
     return pack_bytes(encoded, first_row)
+
+
+def one_text(text: object) -> Chunk:
+    if not isinstance(text, str):
+        raise DataError(f"Give one text as a string, not {type(text).__name__}.")
+    return pack_strings([text])
 
 
 def pack_bytes(texts: Sequence[bytes], first_row: int = 0) -> Chunk:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from textbayes.arrays import Bytes, Ids, Ints
 from textbayes.kernels import needs
 from textbayes.kernels.extract import Recipe, extract
-from textbayes.kernels.jit import inline, kernel
-from textbayes.kernels.keys import mix, placeless
+from textbayes.kernels.identify import Identities, identify
+from textbayes.kernels.jit import kernel
 from textbayes.kernels.rows import NARROWEST, Rows, claim_cell, open_rows
 from textbayes.kernels.scratch import Scratch
 from textbayes.kernels.table import Table
@@ -24,15 +24,7 @@ class Lesson(NamedTuple):
     weights: Ints  # in units of ONE
     totals: Ints  # written: all that the text added
     tokens: Ints  # written
-    digests: Ints  # written, unless empty: the same for texts with the same tokens
-
-
-@inline
-def _digest(scratch: Scratch, tokens: int) -> int:
-    digest = tokens
-    for token in range(tokens):
-        digest = mix(digest, scratch.keys[token, 0] ^ placeless(scratch.keys[token, 1]) * 31)
-    return mix(digest, 1)
+    identities: Identities  # written, unless empty
 
 
 @kernel
@@ -80,6 +72,6 @@ def count_texts(
             rows.counts[cells[index]] += amount
             total += amount
         lesson.totals[text], lesson.tokens[text] = total, tokens
-        if len(lesson.digests):
-            lesson.digests[text] = _digest(scratch, tokens)
+        if len(lesson.identities.fingerprints):
+            identify(scratch.keys, tokens, lesson.identities, text)
     return len(offsets) - 1, needs.NOTHING

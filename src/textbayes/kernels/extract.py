@@ -5,7 +5,7 @@ from typing import NamedTuple
 from textbayes.arrays import Bytes, Floats, Ids, Ints
 from textbayes.kernels import needs
 from textbayes.kernels.fold import fold
-from textbayes.kernels.jit import inline
+from textbayes.kernels.jit import helper, inline
 from textbayes.kernels.keys import FIRST, LAST, NGRAM, joined_key, spelled_key, with_kind
 from textbayes.kernels.markup import blank_markup
 from textbayes.kernels.respell import respell_tokens
@@ -44,7 +44,7 @@ def _fold(recipe: Recipe, scratch: Scratch, data: Bytes, start: int, end: int) -
 
 
 @inline
-def _tokenize(
+def tokenize(
     recipe: Recipe, scratch: Scratch, data: Bytes, start: int, end: int
 ) -> tuple[int, int]:
     """Fill in the tokens and lexicon matches, and return their numbers; or a need, and 0."""
@@ -78,6 +78,14 @@ def _tokenize(
 
 
 @inline
+def _note_extents(scratch: Scratch, at: int, count: int, first: int, size: int) -> None:
+    """For `count` features from place `at` on, each of `size` tokens, starting at token `first`."""
+    for index in range(count if len(scratch.extents) else 0):
+        scratch.extents[at + index, 0] = scratch.starts[first + index]
+        scratch.extents[at + index, 1] = scratch.ends[first + index + size - 1]
+
+
+@inline
 def _add_ngrams(vocabulary: Table, scratch: Scratch, tokens: int, longest: int, grow: bool) -> int:
     """Append the n-grams to the words in `scratch.found`. Return the new length or a need."""
     found, keys, heads, total = scratch.found, scratch.derived_keys, 0, tokens
@@ -88,6 +96,7 @@ def _add_ngrams(vocabulary: Table, scratch: Scratch, tokens: int, longest: int, 
             keys[at, 0], keys[at, 1] = low, high
         if look_up_all(vocabulary, keys, scratch.folded, grow, found[total : total + count]):
             return needs.VOCABULARY
+        _note_extents(scratch, total, count, 0, size)
         heads, total = total, total + count
     return total
 
@@ -103,8 +112,25 @@ def _add_edges(
         keys[first, 0], keys[first, 1] = words[first, 0], with_kind(words[first, 1], FIRST)
         keys[edge + first, 0] = words[last, 0]
         keys[edge + first, 1] = with_kind(words[last, 1], LAST)
+    _note_extents(scratch, at, edge, 0, 1)
+    _note_extents(scratch, at + edge, edge, tokens - edge, 1)
     need = look_up_all(vocabulary, keys, source, grow, scratch.found[at : at + 2 * edge])
     return need or at + 2 * edge
+
+
+@helper
+def ignore_token(recipe: Recipe, scratch: Scratch, tokens: int, token: int) -> None:
+    """Take a token, and every n-gram and edge word that holds it, for unknown."""
+    at = 0
+    for size in range(1, min(recipe.ngrams, tokens) + 1):
+        for first in range(max(token - size + 1, 0), min(token, tokens - size) + 1):
+            scratch.found[at + first] = ABSENT
+        at += tokens - size + 1
+    edge = min(recipe.edges, tokens)
+    if token < edge:
+        scratch.found[at + token] = ABSENT
+    if token >= tokens - edge:
+        scratch.found[at + 2 * edge + token - tokens] = ABSENT
 
 
 @inline
@@ -122,13 +148,14 @@ def extract(
     They come in this order: tokens, n-grams by size, first words, last words, lexicon matches.
     Returns the numbers of features, tokens and matches; or a need, in the place of the first.
     """
-    tokens, matches = _tokenize(recipe, scratch, data, start, end)
+    tokens, matches = tokenize(recipe, scratch, data, start, end)
     if tokens < 0:
         return tokens, 0, 0
     keys, found = scratch.keys, scratch.found
     source = _token_spellings(recipe.stems.stem_of, recipe.stems.stems.spellings, scratch.folded)
     if look_up_all(vocabulary, keys, source, grow, found[:tokens]):
         return needs.VOCABULARY, 0, 0
+    _note_extents(scratch, 0, tokens, 0, 1)
     total = _add_ngrams(vocabulary, scratch, tokens, recipe.ngrams, grow)
     if total >= 0 and recipe.edges:
         total = _add_edges(vocabulary, scratch, tokens, recipe.edges, source, grow, total)
@@ -142,5 +169,7 @@ def extract(
         found[total] = look_up(vocabulary, low, high, categories.spellings, grow)
         if found[total] < ABSENT:
             return found[total], 0, 0
+        for side in range(2 if len(scratch.extents) else 0):
+            scratch.extents[total, side] = scratch.matches[match, 1 + side]
         total += 1
     return total, tokens, matches

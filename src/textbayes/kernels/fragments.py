@@ -4,7 +4,7 @@ from textbayes.arrays import Bytes, Ids, Ints
 from textbayes.kernels import needs
 from textbayes.kernels.jit import inline, kernel
 from textbayes.kernels.keys import FRAGMENT, spelled_key, with_kind
-from textbayes.kernels.table import ABSENT, Table, look_up_all, write_spelling
+from textbayes.kernels.table import Table, look_up_all, write_spelling
 
 MOST_FRAGMENTS = 32  # of one word; what is longer is seldom a word
 SPARE_BYTES = 32  # that `append_fragments` needs in `text`, beside the word's own
@@ -35,27 +35,12 @@ def append_fragments(
     return end, count
 
 
-@inline
-def append_known(
-    fragments: Table, keys: Ints, count: int, text: Bytes, grow: bool, out: Ids, at: int
-) -> int:
-    """Append the ids of the known fragments among `keys` to `out`. Return its end, or a need."""
-    if look_up_all(fragments, keys, text, grow, out[at : at + count]):
-        return needs.VOCABULARY
-    for index in range(at, at + count):
-        fragment = out[index]
-        out[at] = fragment
-        at += fragment != ABSENT
-    return at
-
-
 @kernel
 def list_fragments(
     fragments: Table,
     vocabulary: Table,
     words: Ids,
     first: int,
-    grow: bool,
     text: Bytes,
     keys: Ints,
     offsets: Ints,
@@ -67,8 +52,7 @@ def list_fragments(
             return index, needs.OUTPUT
         low, high = vocabulary.keys[words[index], 0], vocabulary.keys[words[index], 1]
         _, count = append_fragments(low, high, vocabulary.spellings, text, 0, keys, 0)
-        end = append_known(fragments, keys, count, text, grow, out, offsets[index])
-        if end < 0:
-            return index, end
-        offsets[index + 1] = end
+        end = offsets[index + 1] = offsets[index] + count
+        if look_up_all(fragments, keys, text, True, out[offsets[index] : end]):
+            return index, needs.VOCABULARY
     return len(words), needs.NOTHING

@@ -1,9 +1,11 @@
 """All policy on how kernels are compiled and cached."""
 
 import logging
+import re
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -26,10 +28,21 @@ _OPTIONS = {
 # Lets sums be reordered, and so vectorised. A given machine still always gives the same result.
 _REORDER = {"reassoc", "contract", "arcp", "nsz", "nnan", "ninf"}
 
-# Numba checks only a kernel's own file, so a cached kernel would go stale when a function that it
-# calls changes. A digest of the whole folder in the cache file's name prevents that.
-_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
-_DIGEST = f"{zlib.crc32(b''.join(path.read_bytes() for path in _SOURCES)):08x}"
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(rb"^from textbayes\.([\w.]+) import (\w*)", re.MULTILINE)
+
+
+@cache
+def _digest(module: str, first_name: str = "") -> int:
+    """A checksum of a module of this package, and of all that it imports from it.
+
+    Numba checks only a kernel's own file, so a cached kernel would go stale when a function that
+    it calls changes. This digest in the cache file's name prevents that.
+    """
+    path = _PACKAGE.joinpath(*module.split("."))
+    source = (path / first_name if path.is_dir() else path).with_suffix(".py").read_bytes()
+    imports = [_digest(each.decode(), name.decode()) for each, name in _IMPORT.findall(source)]
+    return zlib.crc32(source + repr(imports).encode())
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
@@ -45,7 +58,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
 def kernel(function: _Function) -> _Function:
     """Compile a function that Python calls, on first use, and keep it on disk."""
-    function.__qualname__ += f"_{_DIGEST}"
+    function.__qualname__ += f"_{_digest(function.__module__.partition('.')[2]):08x}"
     compiled = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # no cache folder is writable
         compiled._cache = _Cache(function)
@@ -78,7 +91,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
 
     def on_start(self, compilation: Any) -> None:
         module = getattr(compilation.data["dispatcher"].py_func, "__module__", None) or ""
-        if not self.given and module.startswith(__package__):
+        if not self.given and module.startswith("textbayes."):
             self.given = True
             logging.getLogger("textbayes").warning(
                 "textbayes is compiling its kernels for this machine. Later runs skip this."

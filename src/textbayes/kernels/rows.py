@@ -87,9 +87,9 @@ def claim_cell(rows: Rows, feature: int, label: int) -> int:
 
 
 @inline
-def count_of(rows: Rows, feature: int, label: int) -> int:
-    cell, _ = probe(rows.owners, rows.spans[feature, 0], rows.spans[feature, 1], label)
-    return 0 if cell == ABSENT else int(rows.counts[cell])
+def find_cell(rows: Rows, feature: int, label: int) -> int:
+    """The cell with a feature's count for a class; otherwise a free one, or ABSENT."""
+    return probe(rows.owners, rows.spans[feature, 0], rows.spans[feature, 1], label)[0]
 
 
 @kernel
@@ -112,7 +112,8 @@ def add_entries(rows: Rows, size: int, classes: int, entries: Entries, first: in
 @kernel
 def read_counts(rows: Rows, features: Ids, labels: Ids, out: Ints) -> None:
     for entry in range(len(features)):
-        out[entry] = count_of(rows, features[entry], labels[entry])
+        cell = find_cell(rows, features[entry], labels[entry])
+        out[entry] = 0 if cell == ABSENT else rows.counts[cell]
 
 
 @kernel

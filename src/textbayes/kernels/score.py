@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 from textbayes.arrays import Bools, Bytes, Floats, Ids, Ints
 from textbayes.kernels import needs
-from textbayes.kernels.extract import Recipe, extract
-from textbayes.kernels.fragments import append_fragments, append_known
-from textbayes.kernels.jit import inline, kernel
+from textbayes.kernels.extract import Recipe, extract, ignore_token
+from textbayes.kernels.fragments import append_fragments
+from textbayes.kernels.identify import fingerprint
+from textbayes.kernels.jit import helper, inline, kernel
 from textbayes.kernels.keys import hash_key
 from textbayes.kernels.pinning import Pinned, unpin
 from textbayes.kernels.scratch import Scratch
 from textbayes.kernels.split import is_sign
-from textbayes.kernels.table import Table
-from textbayes.kernels.weighting import assign_values, damping, seen_mask, visit
-from textbayes.kernels.weights import Weights, add_scores
+from textbayes.kernels.table import ABSENT, Table, look_up_all
+from textbayes.kernels.weighting import DAMPED, assign_values, damping, fading, seen_mask, visit
+from textbayes.kernels.weights import Memory, Weights, add_scores
 
 # How much is wanted. Each level gives the best class; those from JOINT on fill the matrix.
 BEST = 0
@@ -22,6 +23,8 @@ CONFIDENCE = 1
 JOINT = 2
 LOG_PROBA = 3
 PROBA = 4
+
+_SHORTEST_JUNK = 40  # bytes
 
 
 class Verdicts(NamedTuple):
@@ -31,6 +34,17 @@ class Verdicts(NamedTuple):
     confidence: Floats
     known: Bools  # whether the model knew any word
     matrix: Floats
+    learnt: Bools  # whether the model remembers the text
+
+
+class Trace(NamedTuple):
+    """`scratch.trace`, about the last text scored. Its features are still in the scratch."""
+
+    tokens: int
+    found: int  # occurrences, in `found` and `extents`
+    known: int  # features that counted, in `ids` and `values`
+    counted: int  # those and the unknown words' fragments, whose tokens are in `cells`
+    blank: int  # 1 if it got the scores of a text without evidence
 
 
 class Task(NamedTuple):
@@ -64,40 +78,101 @@ def _knows_a_word(
 
 
 @inline
-def _append_unknown_words(weights: Weights, scratch: Scratch, tokens: int, count: int) -> int:
-    """Add the fragments of each distinct unknown word to the features, and return how many."""
+def _weigh_unknown_words(
+    weights: Weights, scratch: Scratch, tokens: int, count: int
+) -> tuple[int, int, float]:
+    """Add the fragments of each distinct unknown word to the features, and fade them if many.
+
+    Returns the numbers of features and of unknown tokens, and how much those count.
+    """
     keys, text = scratch.derived_keys, scratch.unknown_words
     mask = seen_mask(tokens)
-    distinct = length = fragments = 0
+    unknown = distinct = length = fragments = 0
     for token in range(tokens):
         if _is_known(weights, scratch.found[token]):
             continue
+        unknown += 1
         low, high = scratch.keys[token, 0], scratch.keys[token, 1]
         before, distinct = distinct, visit(scratch, mask, hash_key(low, high) >> 1 | 1, distinct)
-        if distinct > before:
+        # A model with fragments has no stems, so its words are in `folded`.
+        if distinct > before and weights.fragments.used[0]:
+            first = fragments
             length, fragments = append_fragments(
-                low, high, scratch.folded, text, length, keys, fragments
+                low, high, scratch.folded, text, length, keys, first
             )
-    if distinct == 0:
-        return count
+            for fragment in range(first, fragments):
+                scratch.entries[fragment] = token
+    if unknown == 0:
+        return count, 0, 1.0
     for index in range(distinct):
         scratch.seen[scratch.cells[index]] = 0
-    end = append_known(weights.fragments, keys, fragments, text, False, scratch.ids, count)
-    value = damping(tokens)
-    for index in range(count, end):
-        scratch.ids[index] += weights.first_fragment
+    look_up_all(weights.fragments, keys, text, False, scratch.ids[count : count + fragments])
+    fade = fading(unknown + fragments, tokens - unknown)
+    value = damping(tokens - unknown * (1 - fade))
+    for index in range(count * (fade < 1)):
         scratch.values[index] = value
-    return end
+    end = count
+    for index in range(fragments):
+        fragment = scratch.ids[count + index]
+        scratch.ids[end], scratch.values[end] = weights.first_fragment + fragment, value * fade
+        scratch.cells[end] = scratch.entries[index]
+        end += fragment != ABSENT
+    return end, unknown, fade
+
+
+@helper
+def _ignore_junk(recipe: Recipe, weights: Weights, scratch: Scratch, tokens: int) -> bool:
+    """Ignore each long run without spaces that is mostly unknown, and say if there was any.
+
+    In base64 and the like, the rest of such a run is known only by chance.
+    """
+    first, strange, found = 0, 0, False
+    for token in range(tokens):
+        if not _is_known(weights, scratch.found[token]):
+            strange += scratch.ends[token] - scratch.starts[token]
+        if token + 1 < tokens and scratch.starts[token + 1] == scratch.ends[token]:
+            continue
+        length = scratch.ends[token] - scratch.starts[first]
+        if length >= _SHORTEST_JUNK and 4 * strange >= 3 * length and token > first:
+            found = True
+            for member in range(first, token + 1):
+                ignore_token(recipe, scratch, tokens, member)
+        first, strange = token + 1, 0
+    return found
+
+
+@helper
+def _recall(memory: Memory, text: int, order: Ids, scores: Floats) -> bool:
+    """If the text with this fingerprint was learnt, move its scores to the labels it was given."""
+    first, last = (
+        memory.directory[text >> memory.shift],
+        memory.directory[(text >> memory.shift) + 1],
+    )
+    while first < last and memory.fingerprints[first] != text:
+        first += 1
+    if first == last:
+        return False
+    top, total = -math.inf, 0.0
+    for label in order:
+        top = max(top, scores[label])
+    for label in order:
+        total += math.exp(scores[label] - top)
+    while first < last and memory.fingerprints[first] == text:
+        label = memory.labels[first]
+        scores[label] = top + math.log(math.exp(scores[label] - top) + memory.trust[first] * total)
+        first += 1
+    return True
 
 
 @inline
-def _blank_if_unmoved(weights: Weights, scores: Floats) -> None:
+def _blank_if_unmoved(weights: Weights, scores: Floats) -> bool:
     """A tuned bias only corrects the evidence of words, so without any it does not apply."""
     for label in weights.order:
         if scores[label] != weights.bias[label]:
-            return
+            return False
     for label in weights.order:
         scores[label] = weights.blank[label]
+    return True
 
 
 @inline
@@ -135,14 +210,26 @@ def score_texts(task: Pinned[Task], first: int, level: int) -> tuple[int, int]:
         total, tokens, matches = extract(recipe, vocabulary, scratch, data, start, end, False)
         if total < 0:
             return text, total
-        count = assign_values(recipe.weighting, recipe.idf, scratch, total, tokens, matches)
+        for again in (False, True):
+            known = count = assign_values(
+                recipe.weighting, recipe.idf, scratch, total, tokens, matches
+            )
+            unknown, fade = 0, 1.0
+            if recipe.weighting == DAMPED:
+                count, unknown, fade = _weigh_unknown_words(weights, scratch, tokens, count)
+            if again or fade == 1 or not _ignore_junk(recipe, weights, scratch, tokens):
+                break
         for label in range(len(weights.bias)):
             scores[label + 1] = weights.bias[label]
-        if weights.fragments.used[0]:  # such a model has no stems, so its words are in `folded`
-            count = _append_unknown_words(weights, scratch, tokens, count)
         add_scores(weights, scratch.ids, scratch.values, count, scores)
         out.known[text] = _knows_a_word(weights, scratch, total, tokens, matches)
-        if not out.known[text]:
-            _blank_if_unmoved(weights, scores[1:])
+        blank = not out.known[text] and _blank_if_unmoved(weights, scores[1:])
+        trace = scratch.trace
+        trace[0], trace[1], trace[2], trace[3], trace[4] = tokens, total, known, count, blank
+        out.learnt[text] = False
+        if tokens and not unknown and len(weights.memory.fingerprints):
+            identity = fingerprint(scratch.keys, tokens)
+            out.learnt[text] = _recall(weights.memory, identity, weights.order, scores[1:])
+            out.known[text] |= out.learnt[text]
         _conclude(scores[1:], weights.order, level, out, text)
     return len(offsets) - 1, needs.NOTHING

@@ -20,8 +20,10 @@ class Scratch(NamedTuple):
     matches: Ids
     # By feature:
     found: Ids  # every occurrence, in the order that `extract` documents
+    extents: Ids  # the start and end of each in `folded`; empty unless `origins` is wanted
     ids: Ids  # those that count
     values: Floats
     cells: Ids
     seen: Ints  # a small hash set, all zero between uses
     present: Ints  # a bit for each feature of the vocabulary, likewise
+    trace: Ints  # about the last text scored: see `score.Trace`

@@ -1,38 +1,38 @@
-"""The log loss of a blend on left-out scores, with its first and second derivatives."""
+"""The log loss of a blend on left-out scores, with its gradient and Hessian."""
 
 import math
 from typing import NamedTuple
 
-from textbayes.arrays import Bools, Floats, Ids
+from textbayes.arrays import Floats, Ids
 from textbayes.kernels.intrinsics import add_four
 from textbayes.kernels.jit import kernel, vectorised
 from textbayes.kernels.views import PARAMETERS, Singles
 
-_NEGLIGIBLE = 1e-4  # of curvature, which only steers the steps
+_NEGLIGIBLE = 1e-4  # in the Hessian, which only steers the steps
 
 
-class Problem(NamedTuple):
-    """By case. Candidate 0 is the right one."""
+class Regression(NamedTuple):
+    """By case. Its own class is candidate 0, and has the score 0."""
 
-    candidates: Ids
-    scores: Singles
-    offsets: Floats  # by candidate: fixed terms of its score
+    candidates: Ids  # which bias each has
+    leads: Singles  # by rival and parameter
+    offsets: Floats  # by rival: the fixed part of its score
     weights: Floats
 
 
-class Slopes(NamedTuple):
+class Derivatives(NamedTuple):
     gradient: Floats
-    curvature: Floats
+    hessian: Floats
     bias_gradient: Floats
-    bias_curvature: Floats  # a diagonal that bounds the true curvature, which would be classes²
-    coupling: Floats  # by class and parameter
+    bias_hessian: Floats  # a diagonal that bounds the true one, which would be classes²
+    coupling: Floats  # the Hessian's block by class and parameter
 
 
 @vectorised
-def _dot(scores: Singles, blend: Floats) -> float:
+def _dot(leads: Singles, mix: Floats) -> float:
     total = 0.0
     for index in range(PARAMETERS):
-        total += scores[index] * blend[index]
+        total += leads[index] * mix[index]
     return total
 
 
@@ -44,89 +44,90 @@ def _add_scaled(source: Floats, factor: float, out: Floats) -> None:
 
 @vectorised
 def _weigh_case(
-    problem: Problem, case: int, blend: Floats, bias: Floats, chances: Floats, mean: Floats
+    problem: Regression, case: int, mix: Floats, bias: Floats, proba: Floats, gradient: Floats
 ) -> float:
-    """Write the candidates' probabilities and their mean scores, and return the loss."""
-    scores, count = problem.scores[case], problem.candidates.shape[1]
-    top = -1e300
-    for place in range(count):
-        fixed = problem.offsets[case, place] + bias[problem.candidates[case, place]]
-        chances[place] = _dot(scores[place * PARAMETERS :], blend) + fixed
-        top = max(top, chances[place])
-    loss, total = top - chances[0], 0.0
-    for place in range(count):
-        chances[place] = math.exp(chances[place] - top)
-        total += chances[place]
+    """Write the candidates' probabilities and the gradient of the case's loss, and return that."""
+    leads, labels = problem.leads[case], problem.candidates[case]
+    top = proba[0] = 0.0
+    for rival in range(len(labels) - 1):
+        fixed = problem.offsets[case, rival] + bias[labels[rival + 1]] - bias[labels[0]]
+        proba[rival + 1] = _dot(leads[rival * PARAMETERS :], mix) + fixed
+        top = max(top, proba[rival + 1])
+    total = 0.0
+    for place in range(len(labels)):
+        proba[place] = math.exp(proba[place] - top)
+        total += proba[place]
     for index in range(PARAMETERS):
-        mean[index] = 0
-    for place in range(count):
-        chances[place] /= total
-        _add_scaled(scores[place * PARAMETERS :], chances[place], mean)
-    return float(loss + math.log(total))
+        gradient[index] = 0
+    proba[0] /= total
+    for rival in range(len(labels) - 1):
+        proba[rival + 1] /= total
+        _add_scaled(leads[rival * PARAMETERS :], proba[rival + 1], gradient)
+    return float(top + math.log(total))
 
 
 @kernel
-def measure(
-    problem: Problem, blend: Floats, bias: Floats, curved: bool, work: Floats, out: Slopes
+def log_loss(
+    problem: Regression, mix: Floats, bias: Floats, second: bool, work: Floats, out: Derivatives
 ) -> float:
-    """Return the loss, and add its gradients to `out`, with its curvatures if `curved`.
+    """Return the loss, and add its first derivatives to `out`, and on request the `second`.
 
-    Only the lower triangle of `out.curvature` is complete. `work` has three rows of PARAMETERS.
+    Only the lower triangle of `out.hessian` is complete. `work` has three rows of PARAMETERS.
     """
-    chances, mean, away = work[0], work[1], work[2]
+    proba, mean, away = work[0], work[1], work[2]
     loss = 0.0
     for case in range(len(problem.weights)):
-        weight, scores = problem.weights[case], problem.scores[case]
-        loss += weight * _weigh_case(problem, case, blend, bias, chances, mean)
+        weight, leads, labels = problem.weights[case], problem.leads[case], problem.candidates[case]
+        loss += weight * _weigh_case(problem, case, mix, bias, proba, mean)
         _add_scaled(mean, weight, out.gradient)
-        _add_scaled(scores[0:], -weight, out.gradient)
-        out.bias_gradient[problem.candidates[case, 0]] -= weight
-        for place in range(problem.candidates.shape[1]):
-            label, chance = problem.candidates[case, place], chances[place]
+        out.bias_gradient[labels[0]] -= weight
+        for place in range(len(labels)):
+            label, chance = labels[place], proba[place]
             out.bias_gradient[label] += weight * chance
-            if not curved:
+            if not second:
                 continue
-            out.bias_curvature[label] += 2 * weight * chance * (1 - chance)
+            out.bias_hessian[label] += 2 * weight * chance * (1 - chance)
             if chance * (1 - chance) < _NEGLIGIBLE:
                 continue
             for index in range(PARAMETERS):
-                away[index] = scores[place * PARAMETERS + index] - mean[index]
+                away[index] = -mean[index]
+            if place:
+                _add_scaled(leads[(place - 1) * PARAMETERS :], 1.0, away)
             _add_scaled(away, weight * chance, out.coupling[label])
             for index in range(PARAMETERS):
                 factor = weight * chance * away[index]
                 if factor:
                     for at in range(0, index + 1, 4):
-                        add_four(away, at, factor, out.curvature[index])
+                        add_four(away, at, factor, out.hessian[index])
     return loss
 
 
 @kernel
-def judge_held_out(
-    problem: Problem,
-    blend: Floats,
+def score_held_out(
+    problem: Regression,
+    mix: Floats,
     bias: Floats,
-    shift: Floats,
-    inverse: Floats,
-    bias_inverse: Floats,
+    covariance: Floats,
+    bias_variance: Floats,
+    pulls: Floats,
     work: Floats,
-    right: Bools,
+    out: Floats,
 ) -> None:
-    """Whether each case is right once its own pull on the blend is undone, by one Newton step.
+    """Write the rivals' scores, less their offsets, by a blend fitted without the case.
 
-    A class's whole bias is `bias + shift`: the cases' offsets only serve the fit.
+    One Newton step undoes its pull on the blend, which counts `pulls[case]` times.
     """
-    chances, mean, unpulled = work[0], work[1], work[2]
-    for case in range(len(right)):
-        weight, scores = problem.weights[case], problem.scores[case]
-        _weigh_case(problem, case, blend, bias, chances, mean)
+    proba, gradient, without = work[0], work[1], work[2]
+    for case in range(len(pulls)):
+        pull, leads, labels = pulls[case], problem.leads[case], problem.candidates[case]
+        _weigh_case(problem, case, mix, bias, proba, gradient)
         for index in range(PARAMETERS):
-            unpulled[index] = blend[index]
+            without[index] = mix[index]
         for index in range(PARAMETERS):
-            _add_scaled(inverse[index], weight * (mean[index] - scores[index]), unpulled)
-        own = rival = -math.inf
-        for place in range(problem.candidates.shape[1]):
-            label = problem.candidates[case, place]
-            score = _dot(scores[place * PARAMETERS :], unpulled) + bias[label] + shift[label]
-            score += bias_inverse[label] * weight * (chances[place] - (place == 0))
-            own, rival = (score, rival) if place == 0 else (own, max(rival, score))
-        right[case] = own > rival
+            _add_scaled(covariance[index], pull * gradient[index], without)
+        own = bias[labels[0]] + bias_variance[labels[0]] * pull * (proba[0] - 1)
+        for rival in range(len(labels) - 1):
+            label = labels[rival + 1]
+            theirs = bias[label] + bias_variance[label] * pull * proba[rival + 1]
+            out[case, rival] = _dot(leads[rival * PARAMETERS :], without)
+            out[case, rival] += (theirs - own) * (label != labels[0])

@@ -38,6 +38,7 @@ class Ledger(NamedTuple):
 
 class Shares(NamedTuple):
     per_count: float  # turns a count into a number of average texts
+    per_weight: float  # likewise, a sum of sample weights
     texts: float
     classes: float
     totals: Floats  # by family and class, in average texts

@@ -12,6 +12,8 @@ BINARY = 1
 TFIDF = 2
 DAMPED = 3  # presence, divided by the square root of the text's number of tokens
 
+_ALLOWANCE, _PER_KNOWN = 64, 0.1  # of unknown words and fragments: for any text, and by known token
+
 
 @inline
 def seen_mask(items: int) -> int:
@@ -90,8 +92,18 @@ def _weigh_tfidf(idf: Floats, scratch: Scratch, total: int) -> int:
 
 
 @inline
-def damping(tokens: int) -> float:
+def damping(tokens: float) -> float:
     return 1.0 / math.sqrt(max(tokens, 1))
+
+
+@inline
+def fading(strangeness: int, known: int) -> float:
+    """How much a text's unknown words count, from 0 to 1, beside its `known` tokens.
+
+    `strangeness` is their number plus that of their fragments. Past an allowance, more of them
+    count for less in all, so that no amount of junk outvotes the known words.
+    """
+    return min((_ALLOWANCE + _PER_KNOWN * known) / max(strangeness, 1), 1.0) ** 2
 
 
 @inline

@@ -6,11 +6,28 @@ The weight of feature f for class c is `values[the cell of f and c] + norms[fami
 
 from typing import NamedTuple
 
-from textbayes.arrays import Bytes, Floats, Ids
+import numpy as np
+
+from textbayes.arrays import Bytes, Floats, Ids, Ints
 from textbayes.kernels.intrinsics import add_four, prefetch
 from textbayes.kernels.jit import inline, kernel
 from textbayes.kernels.rows import NARROWEST, Owners, probe
 from textbayes.kernels.table import ABSENT, Table
+
+
+class Memory(NamedTuple):
+    """The labels of the texts that were learnt, in order of fingerprint."""
+
+    directory: Ints  # by a fingerprint's top bits, where its entries would start
+    shift: int  # what leaves those bits
+    fingerprints: Ints
+    labels: Ids
+    trust: Floats  # what is added to the label's probability, before all are scaled to sum to 1
+
+
+NO_MEMORY = Memory(
+    np.zeros(2, np.int64), 63, np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0)
+)
 
 
 class Weights(NamedTuple):
@@ -26,6 +43,7 @@ class Weights(NamedTuple):
     order: Ids  # the numbers of the classes that have texts, by sorted label
     fragments: Table  # empty, or what unknown words are scored by
     first_fragment: int  # the feature that fragment 0 is
+    memory: Memory
 
 
 @inline

@@ -20,6 +20,8 @@ class Answers(NamedTuple):
     """Whether the model knew any word of the text."""
     matrix: Floats
     """One column for each class, if scores were asked for."""
+    learnt: Bools
+    """Whether the model remembers learning this very text."""
 
     def sure(self, min_confidence: float) -> Bools:
         """The rows that have a known word and at least this confidence."""

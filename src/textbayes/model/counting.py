@@ -10,6 +10,7 @@ from textbayes.inputs.examples import Batch, Examples, example_chunks
 from textbayes.inputs.labels import Classes
 from textbayes.kernels import needs
 from textbayes.kernels.count import ONE, Lesson, count_texts
+from textbayes.kernels.identify import blank_identities
 from textbayes.model import snapshot
 from textbayes.model.counts import DOCUMENTS, TOTAL, WEIGHT, Counts, check_total
 from textbayes.model.sample import Sample
@@ -26,16 +27,12 @@ class Tally:
         self.sample = sample
 
     def __reduce__(self) -> tuple[object, ...]:
-        classes = self.counts.sorted_classes()
-        ranks = np.zeros(len(self.counts.classes), np.int32)
-        ranks[classes] = np.arange(len(classes))
-        sample = Sample()
-        sample.add(self.sample, ranks)
-        return _unpickle_tally, (snapshot.take(self.counts), sample)
+        return _unpickle_tally, (snapshot.take(self.counts), self.sample.contents().only())
 
     def add(self, other: "Tally") -> None:
         self.counts.add(other.counts)
-        self.sample.add(other.sample, self.counts.numbers_of(other.counts))
+        self.counts.fingerprints.trim()
+        self.sample.add(other.sample)
 
 
 def _unpickle_tally(counts: snapshot.Snapshot, sample: Sample) -> Tally:
@@ -47,7 +44,7 @@ class Job:
     """What a pass counts. It pickles, so a pass can run anywhere."""
 
     analyzer: Analyzer
-    sampled: bool = False
+    remembering: bool = False  # take the texts' fingerprints, and keep a sample of them
     unweighted: bool = False  # take every sample weight above 0 as 1
     fixed: Tally | None = None  # count only these features, with their idf
 
@@ -62,6 +59,7 @@ class Job:
         tally, *others = sorted((each.tally for each in counters), key=lambda t: -t.counts.features)
         for other in others:
             tally.add(other)
+        tally.counts.fingerprints.trim()
         return tally
 
 
@@ -95,7 +93,7 @@ class _Counter:
             weights=fixed_point(weights),
             totals=np.zeros(chunk.rows, np.int64),
             tokens=np.zeros(chunk.rows, np.int64),
-            digests=np.zeros(chunk.rows if job.sampled else 0, np.int64),
+            identities=blank_identities(chunk.rows if job.remembering else 0),
         )
 
         def step(first: int) -> tuple[int, int]:
@@ -110,7 +108,8 @@ class _Counter:
         np.add.at(sizes[:, DOCUMENTS], labels, np.sign(lesson.weights))
         np.add.at(sizes[:, WEIGHT], labels, lesson.weights)
         np.add.at(sizes[:, TOTAL], labels, lesson.totals)
-        if job.sampled:
+        if job.remembering:
+            counts.fingerprints.note(lesson.identities, labels, lesson.weights)
             self.tally.sample.offer(chunk, lesson)
 
     def _supply(self, need: int) -> None:

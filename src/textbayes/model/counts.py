@@ -7,6 +7,7 @@ from textbayes.errors import DataError
 from textbayes.inputs.labels import Classes, Label
 from textbayes.kernels.count import LARGEST_TOTAL, ONE
 from textbayes.kernels.rows import NARROWEST, Entries, Rows, add_entries, list_entries, sum_rows
+from textbayes.model.fingerprints import LABEL, Fingerprints
 from textbayes.text.extractor import NO_IDF
 from textbayes.text.vocabulary import Vocabulary
 
@@ -30,6 +31,7 @@ class Counts:
             used=np.zeros(2, np.int64),
         )
         self.idf: Floats = NO_IDF  # by feature; only with tf-idf
+        self.fingerprints = Fingerprints()  # only of the default model
         self._sizes = np.zeros((0, 3), np.int64)
 
     @property
@@ -47,12 +49,31 @@ class Counts:
         present = np.flatnonzero(self.sizes[:, DOCUMENTS]).tolist()
         return np.array(sorted(present, key=self.classes.labels.__getitem__), np.int32)
 
+    def ranks(self) -> Ids:
+        """By class number, its place in `sorted_classes`, or -1. So is item -1."""
+        order, ranks = self.sorted_classes(), np.full(len(self.classes) + 1, -1, np.int32)
+        ranks[order] = np.arange(len(order))
+        return ranks
+
+    def unremembered(self) -> Ints:
+        """By class, how many of its texts left no fingerprint."""
+        return self.sizes[:, DOCUMENTS] - self.fingerprints.copies_by_class(len(self.classes))
+
+    def distinct_texts(self) -> Ints:
+        """By class. Each text without a fingerprint is taken for another."""
+        remembered = np.bincount(self.fingerprints.table[:, LABEL], minlength=len(self.classes))
+        return remembered + self.unremembered()
+
     def labels(self) -> list[Label]:
         return [self.classes.labels[number] for number in self.sorted_classes().tolist()]
 
     def numbers_of(self, other: "Counts") -> Ids:
         """The numbers here of the other's classes. New ones get the next numbers."""
         return np.array([self.classes.number(label) for label in other.classes.labels], np.int32)
+
+    def check_addable(self, other: "Counts") -> None:
+        check_total(sum(_heaviest(counts) for counts in (self, other)))
+        self.numbers_of(other)
 
     def make_room(self, cells: int = 0) -> None:
         """Make room for a row for every feature, and for this many more cells."""
@@ -93,7 +114,7 @@ class Counts:
 
     def add(self, other: "Counts") -> Ids:
         """Add other counts to these, and return the features that they touch."""
-        check_total(sum(_heaviest(counts) for counts in (self, other)))
+        self.check_addable(other)
         numbers = self.numbers_of(other)
         features, labels, amounts = other.entries()
         if other.vocabulary is self.vocabulary:
@@ -101,6 +122,7 @@ class Counts:
         else:
             ids = self.vocabulary.match(other.vocabulary, insert=True)
         self.apply(Entries(ids[features], numbers[labels], amounts), numbers, other.sizes)
+        self.fingerprints.add(other.fingerprints, numbers)
         return ids
 
     def apply(self, entries: Entries, classes: Ids, sizes: Ints) -> None:

@@ -16,7 +16,15 @@ from textbayes.model.migrations import from_format_1
 
 FORMAT = 2
 _KEY = "textbayes"
-_TYPES = {"U8": "u1", "U16": "<u2", "U32": "<u4", "I32": "<i4", "I64": "<i8", "F64": "<f8"}
+_TYPES = {
+    "U8": "u1",
+    "U16": "<u2",
+    "U32": "<u4",
+    "I32": "<i4",
+    "I64": "<i8",
+    "F16": "<f2",
+    "F64": "<f8",
+}
 # What using a JSON value of the wrong type, size or depth can raise.
 MISFITS = ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError
 

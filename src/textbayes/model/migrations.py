@@ -28,7 +28,21 @@ def from_format_1(
         "pictographs": _counted_pictographs(arrays, text["punctuation"]),
         "stemmer_release": _presumed_release(text["stem"]),
     }
-    return description | {"text": text | added}, arrays
+    description = description | {"text": text | added}
+    arrays = arrays | {"fingerprints": np.zeros((0, 5), np.int64)}
+    if description["kind"] != "auto":
+        return description, arrays
+    method = description["method"]
+    blend = {name: method[name] for name in ("mix", "bias", "scale")}
+    # Its estimate may have been untrue, and nothing is left to check it by.
+    tuning = method["tuning"] | {"accuracy": None}
+    method = method | {"tuning": tuning, "changed": 0, "inherited": blend}
+    return description | {"method": method}, arrays | {
+        "case_fingerprints": np.zeros(0, np.int64),
+        "case_candidates": np.zeros((0, 2), np.int32),
+        "case_leads": np.zeros((0, 1, 36), np.float16),
+        "case_facts": np.zeros((0, 7), np.int32),
+    }
 
 
 def _counted_pictographs(arrays: dict[str, Array], punctuation: bool) -> bool:

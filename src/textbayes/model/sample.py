@@ -1,92 +1,108 @@
-"""A bounded sample of a stream's texts, for tuning.
+"""A bounded sample of a stream's distinct texts, for tuning. It lives only in memory.
 
-It holds the texts with the smallest hashes. So it does not depend on their order, all copies of a
-text are in it together, and the samples of a stream's parts add up to the sample of the whole.
+It holds the texts with the smallest sampling keys. It is far larger than tuning needs, and for most
+corpora it is the whole, so that the near-copies of the texts that are tuned on can be found in it.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from textbayes.arrays import Ids, Ints
+from textbayes.arrays import Array, Ints
 from textbayes.inputs.chunks import Chunk, pack_bytes
 from textbayes.kernels.count import Lesson
+from textbayes.kernels.identify import Identities, blank_identities
+from textbayes.model.fingerprints import sampling_keys
 
-MOST_TEXTS = 8000
-MOST_TOKENS = 1_500_000
-
-# The columns of a record, which stands for all copies of a text that have one label.
-_DIGEST, _LABEL, _TOKENS, _WEIGHT, _ROWS = range(5)
+MOST_TEXTS = 100_000
+MOST_BYTES = 48 << 20
+LONGEST_BYTES = 1 << 20  # a longer text would crowd out many others
+_CHUNK_COST = 1 << 14  # in bytes, for the time that each chunk takes to go through
 
 
 class Contents(NamedTuple):
-    """The distinct texts, and how often each was learnt with each label."""
+    """Texts, left in the chunks that they came in."""
 
-    texts: Chunk
+    chunks: Sequence[Chunk]
+    places: Ints  # by text: its chunk, its row there, and its size in bytes
     tokens: Ints
-    offsets: Ints  # by text, into the fields below
-    labels: Ids
-    weights: Ints  # the sum of the copies' sample weights, in units of ONE
-    rows: Ints
+    identities: Identities
+
+    def take(self, rows: Array) -> "Contents":
+        identities = Identities._make(each.take(rows, axis=0) for each in self.identities)
+        return Contents(self.chunks, self.places[rows], self.tokens[rows], identities)
+
+    def texts(self) -> Chunk:
+        texts = np.empty(len(self.places), object)
+        order = np.argsort(self.places[:, 0])
+        for rows in np.split(order, np.flatnonzero(np.diff(self.places[order, 0])) + 1):
+            for chunk in self.places[rows[:1], 0]:
+                texts[rows] = self.chunks[chunk].texts(self.places[rows, 1])
+        return pack_bytes(texts.tolist())
+
+    def only(self) -> "Sample":
+        """A sample of just these texts, which lets go of the chunks."""
+        return _in_chunk(self.texts(), self.tokens, self.identities).as_sample()
+
+    def compact(self) -> "Sample":
+        """The same, unless letting go of the chunks would save little."""
+        held = sum(chunk.size + _CHUNK_COST for chunk in self.chunks)
+        return (
+            self.only()
+            if held > 2 * (self.places[:, 2].sum() + 16 * _CHUNK_COST)
+            else self.as_sample()
+        )
+
+    def as_sample(self) -> "Sample":
+        sample = Sample()
+        sample.hold(self)
+        return sample
 
 
 class Sample:
     def __init__(self) -> None:
-        self._records = [np.zeros((0, 5), np.int64)]
-        self._pending = 0.0
-        self._texts: dict[int, bytes] = {}
-        self._highest = np.iinfo(np.int64).max
-
-    def __bool__(self) -> bool:
-        return bool(self._texts)
+        self._parts = [_in_chunk(pack_bytes([]), np.zeros(0, np.int64), blank_identities(0))]
+        self._load = 0.0  # in full samples
 
     def offer(self, chunk: Chunk, lesson: Lesson) -> None:
-        rows = np.flatnonzero((lesson.digests <= self._highest) & (lesson.weights > 0))
-        columns = lesson.digests, lesson.labels, lesson.tokens, lesson.weights
-        self._records.append(np.stack([*(column[rows] for column in columns), rows * 0 + 1], 1))
-        self._texts.update(zip(lesson.digests[rows].tolist(), chunk.texts(rows), strict=True))
-        self._note(self._records[-1])
+        part = _in_chunk(chunk, lesson.tokens, lesson.identities)
+        wanted = (lesson.weights > 0) & (part.places[:, 2] <= LONGEST_BYTES)
+        self.hold(part if wanted.all() else part.take(np.flatnonzero(wanted)))
 
-    def add(self, other: "Sample", numbers: Ids) -> None:
-        """Join the sample of other texts, whose classes have these numbers here."""
-        self._records.append(np.concatenate(other._records))
-        self._records[-1][:, _LABEL] = numbers[self._records[-1][:, _LABEL]]
-        self._texts |= other._texts
-        self._note(self._records[-1])
+    def add(self, other: "Sample") -> None:
+        for part in other._parts[1:]:
+            self.hold(part)
+
+    def hold(self, part: Contents) -> None:
+        self._parts.append(part)
+        size = sum(chunk.size for chunk in part.chunks)
+        self._load += max(len(part.places) / MOST_TEXTS, (size + _CHUNK_COST) / MOST_BYTES)
+        if self._load > 3:
+            vars(self).update(vars(self.contents().only()))
 
     def contents(self) -> Contents:
-        self._settle()
-        records = self._records[0]
-        digests, firsts = np.unique(records[:, _DIGEST], return_index=True)
-        texts = pack_bytes([self._texts[digest] for digest in digests.tolist()])
-        labels, weights, rows = records[:, [_LABEL, _WEIGHT, _ROWS]].T.copy()
-        offsets = np.append(firsts, len(records))
-        return Contents(
-            texts, records[firsts, _TOKENS], offsets, labels.astype(np.int32), weights, rows
+        """The distinct texts within the bounds, in order of fingerprint."""
+        chunks, places, tokens, identities = zip(*self._parts, strict=True)
+        firsts = np.cumsum([0, *map(len, chunks)])
+        whole = Contents(
+            chunks=[chunk for each in chunks for chunk in each],
+            places=np.concatenate(
+                [p + np.array([first, 0, 0]) for p, first in zip(places, firsts[:-1], strict=True)]
+            ),
+            tokens=np.concatenate(tokens),
+            identities=Identities._make(map(np.concatenate, zip(*identities, strict=True))),
         )
+        fingerprints, anchors, _ = whole.identities
+        rows = np.unique(fingerprints, return_index=True)[1]
+        if len(rows) > MOST_TEXTS or whole.places[rows, 2].sum() > MOST_BYTES:
+            by_key = np.argsort(sampling_keys(fingerprints[rows], anchors[rows]))[:MOST_TEXTS]
+            rows = rows[np.sort(by_key[whole.places[rows[by_key], 2].cumsum() <= MOST_BYTES])]
+        return whole.take(rows)
 
-    def _note(self, records: Ints) -> None:
-        """Settle when a few samples' worth is waiting."""
-        self._pending += len(records) / MOST_TEXTS + records[:, _TOKENS].sum() / MOST_TOKENS
-        if self._pending > 3:
-            self._settle()
 
-    def _settle(self) -> None:
-        """Sum the records of copies, and drop the texts beyond the bounds."""
-        records = np.concatenate(self._records)
-        if len(records) == 0:
-            return
-        records = records[np.lexsort((records[:, _LABEL], records[:, _DIGEST]))]
-        firsts = np.flatnonzero(
-            np.r_[True, (records[1:, :_TOKENS] != records[:-1, :_TOKENS]).any(1)]
-        )
-        sums = np.add.reduceat(records[:, _WEIGHT:], firsts)
-        records = np.hstack([records[firsts, :_WEIGHT], sums])
-
-        digests, firsts = np.unique(records[:, _DIGEST], return_index=True)
-        within = np.searchsorted(records[firsts, _TOKENS].cumsum(), MOST_TOKENS) + 1
-        kept = digests[: min(MOST_TEXTS, int(within))].tolist()
-        if len(kept) < len(digests):
-            self._highest = kept[-1]
-            self._texts = {digest: self._texts[digest] for digest in kept}
-        self._records, self._pending = [records[records[:, _DIGEST] <= kept[-1]]], 0
+def _in_chunk(chunk: Chunk, tokens: Ints, identities: Identities) -> Contents:
+    rows = np.arange(chunk.rows)
+    return Contents(
+        [chunk], np.stack([0 * rows, rows, np.diff(chunk.offsets)], 1), tokens, identities
+    )

@@ -10,15 +10,15 @@ from textbayes.arrays import Array, Floats
 from textbayes.inputs.chunks import CHUNK_BYTES, Chunk, pack_bytes
 from textbayes.inputs.columns import Column
 from textbayes.inputs.examples import Batch, Examples, example_chunks
-from textbayes.inputs.labels import Classes, label_array
+from textbayes.inputs.labels import Classes, Label, label_array
 from textbayes.inputs.texts import split_chunk, spread, text_chunks
 from textbayes.kernels.pinning import pinned_call
 from textbayes.kernels.score import JOINT, LOG_PROBA, Task, Verdicts, score_texts
 from textbayes.kernels.weights import Weights
 from textbayes.model.answers import Answers
-from textbayes.model.counts import Counts
 from textbayes.text.analyzer import Analyzer
 from textbayes.text.extractor import Extractor
+from textbayes.text.vocabulary import Vocabulary
 from textbayes.threads import share_out, thread_count
 
 NO_MATRIX = np.zeros((0, 0))
@@ -36,22 +36,31 @@ Judge = Callable[[Examples, Classes, Verdicts], None]
 
 
 class Scorer:
-    def __init__(self, analyzer: Analyzer, counts: Counts, weights: Weights) -> None:
+    def __init__(
+        self,
+        analyzer: Analyzer,
+        vocabulary: Vocabulary,
+        idf: Floats,
+        labels: list[Label],
+        weights: Weights,
+    ) -> None:
         self.analyzer = analyzer
-        self.counts = counts
+        self.vocabulary = vocabulary
+        self.idf = idf
+        self.classes = label_array(labels)
         self.weights = weights
-        self.classes = label_array(counts.labels())
 
     def extractor(self) -> Extractor:
-        return self.analyzer.extractor(self.counts.idf)
+        return self.analyzer.extractor(self.idf)
 
     def blank(self, rows: int, level: int) -> Verdicts:
         matrix = np.empty((rows, len(self.classes))) if level >= JOINT else NO_MATRIX
-        return Verdicts(np.empty(rows, np.int32), np.empty(rows), np.empty(rows, np.bool_), matrix)
+        known, learnt = np.empty((2, rows), np.bool_)
+        return Verdicts(np.empty(rows, np.int32), np.empty(rows), known, matrix, learnt)
 
     def bind(self, extractor: Extractor, chunk: Chunk, out: Verdicts) -> BoundKernel:
         """The kernel for these texts, until the extractor next supplies a need."""
-        reading = chunk.data, chunk.offsets, *extractor.ready(self.counts.vocabulary)
+        reading = chunk.data, chunk.offsets, *extractor.ready(self.vocabulary)
         scores = np.empty(len(self.weights.bias) + 1)
         return pinned_call(score_texts, Task(*reading, self.weights, scores, out))
 

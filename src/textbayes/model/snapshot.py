@@ -16,6 +16,7 @@ from textbayes.kernels.restore import append_ngrams, fill_rows
 from textbayes.kernels.rows import NARROWEST
 from textbayes.kernels.table import fill_slots
 from textbayes.model.counts import DOCUMENTS, TOTAL, WEIGHT, Counts
+from textbayes.model.fingerprints import COPIES, LABEL, Fingerprints
 from textbayes.text.settings import LONGEST_NGRAM
 from textbayes.text.vocabulary import Vocabulary
 from textbayes.threads import side_by_side
@@ -29,6 +30,7 @@ _LAYOUT = {
     "row_classes": ("uint16",),
     "counts": ("uint32", "int64"),
     "idf": ("float64",),
+    "fingerprints": ("int64",),
 }
 _BIG = 1 << 17  # features; below this, a second thread costs more than it saves
 
@@ -72,8 +74,7 @@ def take(counts: Counts, keep: Bools | None = None) -> Snapshot:
     kinds = vocabulary.kinds[order]
     spelled, ngrams = np.split(order, [np.count_nonzero(kinds < keys.NGRAM)])
 
-    rank = np.zeros(len(counts.classes), np.uint16)
-    rank[classes] = np.arange(len(classes))
+    rank = counts.ranks().astype(np.uint16)
     features, labels, amounts = counts.entries(order)
     by_class = np.argsort(features.astype(np.int64) << 16 | rank[labels], kind="stable")
     amounts = amounts[by_class]
@@ -88,6 +89,7 @@ def take(counts: Counts, keep: Bools | None = None) -> Snapshot:
         "row_classes": rank[labels[by_class]],
         "counts": amounts,
         "idf": counts.idf[order] if len(counts.idf) else counts.idf,
+        "fingerprints": counts.fingerprints.renumbered(counts.ranks()),
     }
     return Snapshot(counts.labels(), arrays)
 
@@ -97,7 +99,7 @@ def restore(snapshot: Snapshot, threads: int = 1) -> Counts:
     labels, arrays = snapshot
     for name, types in _LAYOUT.items():
         _require(name in arrays and arrays[name].dtype.name in types, name)
-        _require(arrays[name].ndim == 1 + (name in ("class_sizes", "ngrams")), name)
+        _require(arrays[name].ndim == 1 + (name in ("class_sizes", "ngrams", "fingerprints")), name)
     arrays = {name: np.require(arrays[name], requirements=["C", "A", "W"]) for name in _LAYOUT}
     features = len(arrays["kinds"])
     _require(len(arrays["row_sizes"]) == features, "row_sizes")
@@ -111,12 +113,22 @@ def restore(snapshot: Snapshot, threads: int = 1) -> Counts:
     _require(counts.classes.labels == sorted(labels) and all(map(is_label, labels)), "labels")
     counts.sizes[:, [DOCUMENTS, WEIGHT]] = sizes
     counts.idf = arrays["idf"].copy()  # a view would keep the whole file in memory
+    _restore_fingerprints(counts, arrays["fingerprints"].copy())
     tasks = (
         lambda: _restore_vocabulary(counts.vocabulary, arrays),
         lambda: _restore_rows(counts, arrays),
     )
     side_by_side(tasks, threads if features > _BIG else 1)
     return counts
+
+
+def _restore_fingerprints(counts: Counts, table: Ints) -> None:
+    _require(table.shape[1] == counts.fingerprints.table.shape[1], "fingerprints")
+    _require((table >= 0).all() and (table[:, COPIES:] > 0).all(), "fingerprints")
+    _require(table[:, COPIES:].sum(dtype=np.float64) <= 2 * LARGEST_TOTAL, "fingerprints")
+    _require((table[:, LABEL] < len(counts.classes)).all(), "fingerprints")
+    counts.fingerprints = Fingerprints(table)
+    _require((counts.unremembered() >= 0).all(), "fingerprints")
 
 
 def _restore_vocabulary(vocabulary: Vocabulary, arrays: dict[str, Array]) -> None:

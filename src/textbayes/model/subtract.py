@@ -7,6 +7,7 @@ from textbayes.errors import ChangeError
 from textbayes.kernels import keys
 from textbayes.kernels.rows import Entries, read_counts
 from textbayes.model.counts import DOCUMENTS, TOTAL, WEIGHT, Counts
+from textbayes.model.fingerprints import COPIES, LABEL, Fingerprints
 
 
 def subtract(counts: Counts, other: Counts, once_per_text: bool) -> Ids:
@@ -15,6 +16,7 @@ def subtract(counts: Counts, other: Counts, once_per_text: bool) -> Ids:
     classes = np.array([_class_number(counts, label) for label in other.labels()], np.int32)
     numbers, sizes = np.zeros(len(other.classes), np.int32), other.sizes[taught]
     numbers[taught] = classes
+    fingerprints = _fingerprints_left(counts, other, numbers)
     ids = counts.vocabulary.match(other.vocabulary, insert=False)
     features, labels, amounts = other.entries()
     entries = Entries(ids[features], numbers[labels], amounts)
@@ -32,7 +34,20 @@ def subtract(counts: Counts, other: Counts, once_per_text: bool) -> Ids:
     except BaseException:
         counts.apply(entries, classes, sizes)
         raise
+    counts.fingerprints = fingerprints
     return ids
+
+
+def _fingerprints_left(counts: Counts, other: Counts, numbers: Ids) -> Fingerprints:
+    """Texts without a fingerprint can be forgotten only as far as their class has such texts."""
+    left, missing, misweighed = counts.fingerprints.without(other.fingerprints, numbers)
+    strangers = np.bincount(missing[:, LABEL], missing[:, COPIES], len(counts.classes))
+    for number in np.flatnonzero(strangers > counts.unremembered())[:1]:
+        reason = "one of them was never learnt so, or not that often"
+        raise _refusal(counts.classes.labels[number], reason)
+    for number in misweighed[:1, LABEL]:
+        raise _refusal(counts.classes.labels[number], "it did not learn them with these weights")
+    return left
 
 
 def _class_number(counts: Counts, label: object) -> int:

@@ -46,7 +46,7 @@ def surest_mistakes(model: Estimator, batches: Iterable[Batch]) -> list[Mistake]
     def keep(examples: Examples, classes: Classes, verdicts: Verdicts) -> None:
         kept[:] = heapq.nlargest(MOST_MISTAKES, kept + _suspects(examples, classes, verdicts))
 
-    model.judge(batches, LOG_PROBA, keep)
+    model._judge(batches, LOG_PROBA, keep)
     learnt = model.class_documents_
     return [_explained(model, suspect, suspect.true in learnt) for suspect in kept]
 

@@ -51,7 +51,7 @@ def fit(
         raise DataError("A stream has no end to fit to. Call `partial_fit` in `foreachBatch`.")
     renamed = columns.numbered(df)
     examples = renamed.select(*(renamed[position] for position in positions))
-    return estimator.fit_with(partial(_run, examples, [name for name, _ in chosen]))
+    return estimator._fit(partial(_run, examples, [name for name, _ in chosen]))
 
 
 def _run(examples: DataFrame, names: list[str], job: Job) -> Tally:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from textbayes.arrays import Floats, enlarged
+from textbayes.arrays import Floats, Ids, enlarged
 from textbayes.errors import DataError
 from textbayes.inputs.chunks import LONGEST_TEXT, Chunk
 from textbayes.kernels import fold, needs
@@ -117,6 +117,11 @@ class Extractor:
         self.run(chunk, step, supply)
         return out._replace(ids=out.ids[: out.offsets[-1]], values=out.values[: out.offsets[-1]])
 
+    def spans(self, count: int) -> Ids:
+        """The start and end, in characters, of the last text's first `count` features."""
+        origins, (starts, ends) = self.scratch.origins, self.scratch.extents[:count].T
+        return np.stack([origins[starts], origins[ends - 1] + 1], axis=1)
+
     def _describe_characters(self, chunk: Chunk, text: int) -> None:
         try:
             self._characters.describe(chunk.raw(text).decode())
@@ -155,11 +160,13 @@ class Extractor:
             entries=ids(size),
             matches=ids(size, 3),
             found=ids(features),
+            extents=ids(features if self._positions else 0, 2),
             ids=ids(features + 1),
             values=np.empty(features + 1),
             cells=ids(features + 1),
             seen=np.zeros(4 << features.bit_length(), np.int64),
             present=np.zeros(0, np.int64),
+            trace=np.zeros(5, np.int64),
         )
 
 

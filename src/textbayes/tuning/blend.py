@@ -1,6 +1,6 @@
 """The self-tuned way from counts to weights."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,7 @@ from textbayes.model.balance import ByClass, class_factors, values_by_class
 from textbayes.model.counts import WEIGHT, Counts
 from textbayes.threads import share_out
 from textbayes.tuning.evidence import Scale, Survey, survey
-
-FAMILY_NAMES = ("words", "word pairs", "spelling", "opening words", "closing words", "lexicon")
+from textbayes.tuning.memory import memory_of
 
 # Where tuning starts, and what it falls back on: one row for each family, one column for each view.
 DEFAULT_MIX = np.array(
@@ -34,62 +33,39 @@ _ROWS_AT_ONCE = 1 << 15
 _LARGEST_WEIGHT = 1e6  # far beyond what tuning gives
 
 
-@dataclass(frozen=True)
-class Tuning:
-    """What tuning found."""
-
-    texts: int = 0
-    """How many different texts the model was tuned on."""
-    accuracy: float | None = None
-    """The accuracy to expect on new texts, estimated by leaving each of those out."""
-    evidence: dict[str, float] = field(default_factory=dict)
-    """Each family of features, with its share of the evidence."""
-
-
 @dataclass(frozen=True, eq=False)
 class Blend:
     mix: Floats = field(default_factory=DEFAULT_MIX.copy)
     bias: list[list[Any]] = field(default_factory=list)  # pairs of label and number
     scale: Scale = field(default_factory=lambda: Scale(ONE, ONE))
-    class_weight: ByClass = None
-    tuning: Tuning = field(default_factory=Tuning)
 
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"mix": self.mix.tolist()}
-
-    def only_for(self, labels: list[Label]) -> "Blend":
+    def to_json(self, labels: list[Label]) -> dict[str, Any]:
         """Without the biases of other classes, whose names must not outlive their texts."""
         kept = set(labels)
-        return replace(self, bias=[pair for pair in self.bias if pair[0] in kept])
+        bias = [pair for pair in self.bias if pair[0] in kept]
+        return {"mix": self.mix.tolist(), "bias": bias, "scale": list(self.scale)}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Blend":
         mix = np.array(saved["mix"], np.float64).reshape(DEFAULT_MIX.shape)
-        scale = Scale(*map(float, saved["scale"]))
-        blend = replace(cls(**saved), mix=mix, scale=scale, tuning=Tuning(**saved["tuning"]))
-        biases, tuning = list(dict(blend.bias).values()), blend.tuning
-        figures = [*mix.flat, *biases, tuning.accuracy or 0, *tuning.evidence.values()]
-        counted = type(tuning.texts) is int and 0 <= tuning.texts <= LARGEST_TOTAL
-        scaled = all(1 <= part <= LARGEST_TOTAL for part in scale)
-        if not (counted and scaled and all(abs(figure) < _LARGEST_WEIGHT for figure in figures)):
+        blend = cls(mix, saved["bias"], Scale(*map(float, saved["scale"])))
+        bounded = all(
+            abs(each) < _LARGEST_WEIGHT for each in [*mix.flat, *dict(blend.bias).values()]
+        )
+        if not (bounded and all(1 <= part <= LARGEST_TOTAL for part in blend.scale)):
             raise ValueError("blend")
         return blend
-
-    def likelihoods(self, weights: Floats) -> Floats | None:
-        return None  # a blend's weights are not logarithms of probabilities
-
-    def weigh(self, counts: Counts, threads: int, old: Weights | None, touched: Ids) -> Weights:
-        """Any change moves the classes' shares, so all rows are weighed again."""
-        return self.weigh_surveyed(counts, self.survey(counts), threads)
 
     def survey(self, counts: Counts) -> Survey:
         return survey(counts, self.scale, with_fragments=bool(self.mix[views.FRAGMENTS].any()))
 
-    def biases(self, counts: Counts) -> Floats:
+    def biases(self, counts: Counts, class_weight: ByClass) -> Floats:
         tuned = values_by_class(self.bias, counts, 0.0)
-        return np.asarray(tuned + np.log(class_factors(self.class_weight, counts)))
+        return np.asarray(tuned + np.log(class_factors(class_weight, counts)))
 
-    def weigh_surveyed(self, counts: Counts, surveyed: Survey, threads: int) -> Weights:
+    def weights(
+        self, counts: Counts, surveyed: Survey, class_weight: ByClass, threads: int
+    ) -> Weights:
         """One table: the model's rows, then the fragments', then words' rows made dense."""
         evidence, classes = surveyed.evidence, len(counts.classes)
         own, borrowed = evidence.features.rows, evidence.fragments.rows
@@ -116,7 +92,7 @@ class Blend:
         ]
         share_out(parts, _new_batch, work, threads)
 
-        bias = self.biases(counts)
+        bias = self.biases(counts, class_weight)
         weights = Weights(
             spans=spans,
             owners=owners,
@@ -126,10 +102,11 @@ class Blend:
             norms=np.zeros((2, classes)),
             bias=bias,
             prior=bias,
-            blank=_log_priors(counts, self.class_weight),
+            blank=_log_priors(counts, class_weight),
             order=evidence.order,
             fragments=surveyed.fragments.vocabulary.table,
             first_fragment=features,
+            memory=memory_of(counts),
         )
         fold_fragments(weights, offsets, evidence.fragment_ids, len(owners))
         return weights

@@ -1,91 +1,116 @@
-"""Leave-one-out scores for texts that a model has learnt."""
+"""Cases: left-out scores of learnt texts. They hold no words, so a model saves and merges them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from textbayes.arrays import Floats, Ids
-from textbayes.inputs.chunks import Chunk
-from textbayes.inputs.texts import split_chunk
-from textbayes.kernels import views
-from textbayes.kernels.leave_out import (
-    DRAWN,
-    MOST_CANDIDATES,
-    RIVALS,
-    Cases,
-    Evidence,
-    Findings,
-    Workspace,
-    leave_out,
+from textbayes.arrays import Array, Floats, Ids, Ints
+from textbayes.kernels.leave_out import DRAWN, MOST_RIVALS, STRONGEST
+from textbayes.kernels.views import PARAMETERS
+
+NO_CLASS = -1
+
+# The columns of `Cases.facts`, all as they were when the case was scored:
+TOKENS = 0
+GROUP_SIZE = 1  # how many distinct texts were left out together
+MODEL_SIZE = 2  # how many distinct texts the model had
+CLASSES = 3
+LATER = 4  # if it was one of a few texts added to a larger model: RIGHT or WRONG by that model
+OUTDATED = 5  # 1 if much of that model has been forgotten since
+AMONG_COPIES = 6  # if it was scored with its near-copies in as well: RIGHT or WRONG then
+FACTS = 7
+RIGHT, WRONG = 1, 2
+
+_ARRAYS = {"fingerprints": "int64", "candidates": "int32", "leads": "float16", "facts": "int32"}
+
+
+class Cases(NamedTuple):
+    """A case is a text with one of its labels."""
+
+    fingerprints: Ints
+    candidates: Ids  # its own class and the rivals, or NO_CLASS. Without a rival it is unscored
+    leads: NDArray[np.float16]  # by rival and parameter: the rival's score less the own class's
+    facts: Ids
+
+    @property
+    def labels(self) -> Ids:
+        return self.candidates[:, 0]
+
+    def take(self, rows: Array) -> "Cases":
+        return Cases._make(each[rows] for each in self)
+
+    def renumbered(self, numbers: Ids) -> "Cases":
+        """With other numbers for the classes, in order of fingerprint and class."""
+        candidates = np.append(numbers, np.int32(NO_CLASS))[self.candidates]
+        order = np.lexsort((candidates[:, 0], self.fingerprints))
+        return self._replace(candidates=candidates).take(order)
+
+    def offsets(self) -> Floats:
+        """By rival, the log of how many classes it stands for. NO_CLASS stands for none."""
+        offsets = np.zeros(self.leads.shape[:2])
+        others = (self.facts[:, CLASSES] - 1 - STRONGEST) / DRAWN
+        offsets[:, STRONGEST:] = np.log(others.clip(1))[:, None]
+        return np.where(self.candidates[:, 1:] == NO_CLASS, -1e6, offsets)
+
+    def scores(self, mix: Floats) -> Floats:
+        """By rival, its lead by the evidence alone."""
+        return np.asarray(
+            self.leads.astype(np.float32) @ mix.ravel().astype(np.float32), np.float64
+        )
+
+    def verdicts(self, mix: Floats, biases: Floats) -> Ids:
+        """RIGHT or WRONG, by this blend."""
+        leads = self.scores(mix) + biases[self.candidates[:, 1:]] - biases[self.candidates[:, :1]]
+        beaten = ((leads >= 0) & (self.candidates[:, 1:] != NO_CLASS)).any(axis=1)
+        return np.where(beaten, WRONG, RIGHT).astype(np.int32)
+
+    def arrays(self) -> dict[str, Array]:
+        return {f"case_{name}": array for name, array in self._asdict().items()}
+
+
+NO_CASES = Cases(
+    np.zeros(0, np.int64),
+    np.zeros((0, 2), np.int32),
+    np.zeros((0, 1, PARAMETERS), np.float16),
+    np.zeros((0, FACTS), np.int32),
 )
-from textbayes.model.counts import Counts
-from textbayes.text.analyzer import Analyzer
-from textbayes.text.extractor import Extractor
-from textbayes.threads import share_out
-from textbayes.tuning.blend import Blend
-
-_PART_BYTES = 1 << 16
-_PART_ROWS = 1 << 9
 
 
-def find_left_out(
-    analyzer: Analyzer, counts: Counts, evidence: Evidence, texts: Chunk, cases: Cases, threads: int
-) -> Findings:
-    """`cases` are in the order of their texts."""
-    size, width = len(cases.texts), min(len(evidence.order), MOST_CANDIDATES)
-    out = Findings(
-        candidates=np.empty((size, width), np.int32),
-        scores=np.zeros((size, width * views.PARAMETERS), np.float32),
-        novel=np.empty(size, np.bool_),
-    )
+def joined(parts: Sequence[Cases]) -> Cases:
+    """Cases with fewer rivals are padded."""
+    parts = [part for part in parts if len(part.fingerprints)] or [NO_CASES]
+    width = max(part.candidates.shape[1] for part in parts)
 
-    def start() -> tuple[Extractor, Workspace]:
-        return analyzer.extractor(), Workspace(
-            taken=np.zeros(len(counts.classes)),
-            votes=np.zeros(len(counts.classes) + 1),
-            lengths=np.zeros(views.FAMILIES + 1),
-            batch=np.empty(views.BATCH_ITEMS, np.float32),
-            places=np.empty(views.BATCH, np.int32),
-            times=np.empty(views.BATCH),
+    def padded(part: Cases) -> Cases:
+        if not (more := width - part.candidates.shape[1]):
+            return part
+        return part._replace(
+            candidates=np.pad(part.candidates, [(0, 0), (0, more)], constant_values=NO_CLASS),
+            leads=np.pad(part.leads, [(0, 0), (0, more), (0, 0)]),
         )
 
-    def work(state: tuple[Extractor, Workspace], part: Chunk) -> None:
-        extractor, workspace = state
-        listing = extractor.listing(part, counts.vocabulary, grow=False, weighted=True)
-        rows = slice(*np.searchsorted(cases.texts, [part.first_row, part.first_row + part.rows]))
-        chosen = cases._replace(
-            texts=cases.texts[rows] - part.first_row,
-            labels=cases.labels[rows],
-            copies=cases.copies[rows],
-        )
-        found = Findings(out.candidates[rows], out.scores[rows], out.novel[rows])
-        leave_out(evidence, listing, chosen, extractor.scratch, workspace, found)
-
-    share_out(
-        split_chunk(texts._replace(first_row=0), _PART_BYTES, _PART_ROWS), start, work, threads
+    return (
+        parts[0]
+        if len(parts) == 1
+        else Cases._make(map(np.concatenate, zip(*map(padded, parts), strict=True)))
     )
-    return out
 
 
-class LeftOut:
-    """A tuned model's probabilities for texts that it has learnt, had it not learnt them."""
-
-    def __init__(self, analyzer: Analyzer, counts: Counts, blend: Blend, threads: int) -> None:
-        self.classes = counts.classes
-        self._analyzer, self._counts, self._threads = analyzer, counts, threads
-        self._mix, self._bias = blend.mix.ravel(), blend.biases(counts)
-        self._evidence = blend.survey(counts).evidence
-
-    def log_proba(self, texts: Chunk, cases: Cases) -> tuple[Ids, Floats]:
-        """Each case's candidate classes, its own first, and their log probabilities."""
-        model = self._analyzer, self._counts, self._evidence
-        candidates, by_view, _ = find_left_out(*model, texts, cases, self._threads)
-        scores = np.einsum("nkp,p->nk", by_view.reshape(*candidates.shape, -1), self._mix)
-        scores += self._bias[candidates]
-        stood_for = scores + candidate_offsets(len(self._evidence.order))
-        return candidates, scores - np.logaddexp.reduce(stood_for, axis=1, keepdims=True)
-
-
-def candidate_offsets(classes: int) -> Floats:
-    """By candidate, the log of how many classes it stands for."""
-    if classes <= MOST_CANDIDATES:
-        return np.zeros(classes)
-    return np.log([1] * (1 + RIVALS) + [(classes - 1 - RIVALS) / DRAWN] * DRAWN)
+def restored(arrays: dict[str, Array], classes: int) -> Cases:
+    """Check saved cases fully, since kernels check no bounds."""
+    cases = Cases._make(arrays[f"case_{name}"].copy() for name in _ARRAYS)
+    rows, rivals, _ = cases.leads.shape
+    shapes = [(rows,), (rows, 1 + rivals), (rows, rivals, PARAMETERS), (rows, FACTS)]
+    if not (
+        [each.dtype.name for each in cases] == list(_ARRAYS.values())
+        and [each.shape for each in cases] == shapes
+        and 1 <= rivals <= MOST_RIVALS
+        and ((cases.candidates >= NO_CLASS) & (cases.candidates < classes)).all()
+        and (cases.labels >= 0).all()
+        and (cases.facts[:, GROUP_SIZE:LATER] > 0).all()
+        and (cases.leads.view(np.uint16) & 0x7C00 != 0x7C00).all()  # finite
+    ):
+        raise ValueError("cases")
+    return cases

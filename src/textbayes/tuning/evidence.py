@@ -88,4 +88,6 @@ def _shares(counts: Counts, ledgers: list[Ledger], scale: Scale, classes: int) -
     padding = whole / texts / 2 + 1e-9  # half an average text for every class
     totals = sums / scale.per_feature + padding
     inverse = (whole + classes * padding) / totals
-    return Shares(1 / scale.per_feature, float(texts), float(classes), totals, inverse)
+    return Shares(
+        1 / scale.per_feature, 1 / scale.weight, float(texts), float(classes), totals, inverse
+    )

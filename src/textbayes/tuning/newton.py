@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textbayes.arrays import Bools, Floats
-from textbayes.kernels.softmax import Problem, Slopes, judge_held_out, measure
+from textbayes.arrays import Floats
+from textbayes.kernels.softmax import Derivatives, Regression, log_loss, score_held_out
 from textbayes.kernels.views import PARAMETERS
 
 _MOST_STEPS = 40
@@ -13,63 +13,52 @@ _SMALL_GAIN = 0.1  # in the sum of log losses
 _LONG_STEP = 0.02  # its gain, as a share of the loss
 
 
-class Belief(NamedTuple):
-    """A Gaussian over the mix of views and the classes' biases."""
+class Gaussian(NamedTuple):
+    """A prior or posterior over the mix of views and the classes' biases."""
 
     mix: Floats
     precision: Floats
     bias: Floats
     bias_precision: Floats  # diagonal
 
-    def weakened(self, factor: float) -> "Belief":
-        return Belief(self.mix, self.precision * factor, self.bias, self.bias_precision * factor)
 
-    def joined(self, other: "Belief") -> "Belief":
-        precision = self.precision + other.precision
-        bias_precision = self.bias_precision + other.bias_precision
-        pull = self.precision @ self.mix + other.precision @ other.mix
-        bias_pull = self.bias_precision * self.bias + other.bias_precision * other.bias
-        mix = np.linalg.solve(precision, pull).astype(np.float64)
-        return Belief(mix, precision, bias_pull / bias_precision, bias_precision)
-
-
-def loss_and_slopes(
-    problem: Problem, mix: Floats, bias: Floats, curved: bool = True
-) -> tuple[float, Slopes]:
-    slopes = Slopes(
+def loss_and_derivatives(
+    problem: Regression, mix: Floats, bias: Floats, second: bool = True
+) -> tuple[float, Derivatives]:
+    out = Derivatives(
         gradient=np.zeros(PARAMETERS),
-        curvature=np.zeros((PARAMETERS, PARAMETERS)),
+        hessian=np.zeros((PARAMETERS, PARAMETERS)),
         bias_gradient=np.zeros(len(bias)),
-        bias_curvature=np.zeros(len(bias)),
+        bias_hessian=np.zeros(len(bias)),
         coupling=np.zeros((len(bias), PARAMETERS)),
     )
-    loss = measure(problem, mix, bias, curved, np.empty((3, PARAMETERS)), slopes)
-    lower = np.tril(slopes.curvature)
-    return loss, slopes._replace(curvature=lower + np.tril(lower, -1).T)
+    loss = log_loss(problem, mix, bias, second, np.empty((3, PARAMETERS)), out)
+    lower = np.tril(out.hessian)
+    return loss, out._replace(hessian=lower + np.tril(lower, -1).T)
 
 
-def fit(problem: Problem, prior: Belief) -> Belief:
-    """The likeliest blend, with the curvature there."""
+def fit(problem: Regression, prior: Gaussian) -> Gaussian:
+    """The likeliest blend, with the Hessian there as its precision."""
     mix, bias = prior.mix, prior.bias
     best, lowest, gain = prior, np.inf, np.inf
     step, bias_step = np.zeros_like(mix), np.zeros_like(bias)
     for _ in range(_MOST_STEPS):
-        # Curvature is most of the work, and it hardly changes over a short step.
-        curved = gain >= _LONG_STEP * lowest
-        loss, slopes = loss_and_slopes(problem, mix, bias, curved)
-        if curved:
-            bends = slopes
+        # The Hessian is most of the work, and it hardly changes over a short step.
+        renew = gain >= _LONG_STEP * lowest
+        loss, first = loss_and_derivatives(problem, mix, bias, renew)
+        if renew:
+            second = first
         pull = prior.precision @ (mix - prior.mix)
         bias_pull = prior.bias_precision * (bias - prior.bias)
         loss += float(pull @ (mix - prior.mix) + bias_pull @ (bias - prior.bias)) / 2
         if loss < lowest:
-            curvature = bends.curvature + prior.precision
-            best = Belief(mix, curvature, bias, bends.bias_curvature + prior.bias_precision)
+            hessian = second.hessian + prior.precision
+            best = Gaussian(mix, hessian, bias, second.bias_hessian + prior.bias_precision)
             lowest = loss
-            gradient, bias_gradient = slopes.gradient + pull, slopes.bias_gradient + bias_pull
+            gradient, bias_gradient = first.gradient + pull, first.bias_gradient + bias_pull
             # The biases are eliminated first, so the cost is linear in the number of classes.
-            scaled = bends.coupling / best.bias_precision[:, None]
-            reduced = curvature - np.einsum("ci,cj->ij", bends.coupling, scaled)
+            scaled = second.coupling / best.bias_precision[:, None]
+            reduced = hessian - np.einsum("ci,cj->ij", second.coupling, scaled)
             step = np.linalg.solve(reduced, gradient - bias_gradient @ scaled)
             bias_step = bias_gradient / best.bias_precision - scaled @ step
             gain = abs(float(gradient @ step + bias_gradient @ bias_step))
@@ -81,9 +70,9 @@ def fit(problem: Problem, prior: Belief) -> Belief:
     return best
 
 
-def right_when_held_out(problem: Problem, fitted: Belief, shift: Floats) -> Bools:
-    """Which cases a blend fitted without them would get right, with `shift` added by class."""
-    right, work = np.empty(len(problem.weights), np.bool_), np.empty((3, PARAMETERS))
-    inverse = np.linalg.inv(fitted.precision).astype(np.float64), 1 / fitted.bias_precision
-    judge_held_out(problem, fitted.mix, fitted.bias, shift, *inverse, work, right)
-    return right
+def held_out_scores(problem: Regression, fitted: Gaussian, pulls: Floats) -> Floats:
+    """Each case's rivals' scores, less their offsets, by a blend fitted without the case."""
+    out, work = np.empty(problem.offsets.shape), np.empty((3, PARAMETERS))
+    variances = np.linalg.inv(fitted.precision).astype(np.float64), 1 / fitted.bias_precision
+    score_held_out(problem, fitted.mix, fitted.bias, *variances, pulls, work, out)
+    return out

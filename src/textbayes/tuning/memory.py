@@ -1,0 +1,33 @@
+"""How far the label that a text was taught outweighs the evidence of its words."""
+
+import numpy as np
+
+from textbayes.kernels.count import ONE
+from textbayes.kernels.weights import NO_MEMORY, Memory
+from textbayes.model.counts import Counts
+from textbayes.model.fingerprints import COPIES, FINGERPRINT, LABEL, WEIGHTS, first_entries
+
+_USUAL_AGREEMENT, _PRIOR_TEXTS = 0.95, 20  # of two copies, where few texts repeat
+_LEAST_ODDS, _MOST_ODDS = 1.5, 100  # above 1, so that a majority of one always wins
+
+
+def memory_of(counts: Counts) -> Memory:
+    """A text learnt n times gets its labels at n² times the odds that two copies agree."""
+    table = counts.fingerprints.table
+    if len(table) == 0:
+        return NO_MEMORY
+    firsts, copies, weights = first_entries(table), table[:, COPIES] * 1.0, table[:, WEIGHTS] * 1.0
+    totals = np.add.reduceat(copies, firsts)
+    repeated = totals > 1
+    pairs = np.add.reduceat(copies * (copies - 1), firsts)[repeated]
+    agreeing = (pairs / (totals * (totals - 1))[repeated]).sum()
+    agreement = (agreeing + _USUAL_AGREEMENT * _PRIOR_TEXTS) / (repeated.sum() + _PRIOR_TEXTS)
+    odds = min(max(agreement / (1 - agreement), _LEAST_ODDS), _MOST_ODDS)
+
+    times = weights / min(weights.sum() / copies.sum(), ONE)  # a light row is less than one copy
+    in_all = np.add.reduceat(times, firsts).repeat(np.diff(firsts, append=len(table)))
+    fingerprints, bits = table[:, FINGERPRINT].copy(), len(table).bit_length() - 1
+    sizes = np.bincount(fingerprints >> 63 - bits, minlength=1 << bits)
+    directory = np.concatenate([[0], sizes.cumsum()])
+    labels = table[:, LABEL].astype(np.int32)
+    return Memory(directory, 63 - bits, fingerprints, labels, odds * times * in_all)

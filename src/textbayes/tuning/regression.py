@@ -1,0 +1,148 @@
+"""Fit a blend to cases, which may come from many stages of a model's life."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from textbayes.arrays import Bools, Floats, Ids, Ints
+from textbayes.kernels import views
+from textbayes.kernels.softmax import Regression
+from textbayes.model.balance import values_by_class
+from textbayes.model.counts import WEIGHT, Counts
+from textbayes.model.fingerprints import COPIES, WEIGHTS, find_entries, first_entries
+from textbayes.tuning import newton
+from textbayes.tuning.blend import DEFAULT_MIX, Blend
+from textbayes.tuning.cases import GROUP_SIZE, LATER, NO_CLASS, RIGHT, Cases
+from textbayes.tuning.casework import growth
+from textbayes.tuning.newton import Gaussian
+from textbayes.tuning.periods import allow_for_class_mix
+
+_RIDGE = 500.0  # divided by the square root of the number of cases
+_STIFFNESS = np.repeat([1, 1, 16, 1, 1, 0.02], views.VIEWS)  # by family: its multiple of the ridge
+_TEMPERATURE_RIDGE = 10.0  # on scaling the whole prior mix, which few cases can settle
+_LARGEST_GROUP = 20  # a larger group of copies weighs as one of this size
+_FURTHEST_GROWTH = math.log(30)  # beyond which `_carried_over` changes no further
+_ONE_SIDED_WEIGHT = 10  # of all one-sided cases, times the square of their number of classes
+_ONE_SIDED_FACTORS = np.geomspace(0.75, 3, 30)
+
+
+class Weighed(NamedTuple):
+    """Cases, with their classes numbered in sorted order."""
+
+    cases: Cases
+    weights: Floats
+    copies: Ints  # how often the text was learnt, with any label
+    growth: Floats
+    scored: Bools  # whether it has a rival, and is fit to be tuned on
+
+
+class Fit(NamedTuple):
+    mix: Floats
+    bias: Floats  # by sorted class
+    held_out: Floats  # by scored case and rival: its lead, by a blend fitted without the case
+    fair: Bools  # by scored case: False if its class won because it was its turn
+
+
+def weighed(cases: Cases, counts: Counts) -> Weighed:
+    """Together, a text's cases weigh as one average copy of it."""
+    table, ranks = counts.fingerprints.table, counts.ranks()
+    entries, firsts = find_entries(table, cases.fingerprints, cases.labels), first_entries(table)
+    copies = np.add.reduceat(table[:, COPIES], firsts)[firsts.searchsorted(entries, "right") - 1]
+    weights = (
+        table[entries, WEIGHTS] / copies * (_LARGEST_GROUP / cases.facts[:, GROUP_SIZE]).clip(max=1)
+    )
+    # In one order, so that the order in which texts or classes arrived cannot matter.
+    order = np.lexsort((ranks[cases.labels], cases.fingerprints))
+    cases = cases._replace(candidates=ranks[cases.candidates]).take(order)
+    scored = (cases.candidates[:, 1:] != NO_CLASS).any(axis=1)
+    later = scored & (cases.facts[:, LATER] > 0)
+    if later.any() and _are_corrections(cases.take(later)):
+        scored &= ~later
+    return Weighed(cases, weights[order], copies[order], growth(cases, counts), scored)
+
+
+def _are_corrections(cases: Cases) -> bool:
+    """Texts that were picked for being mistakes were right far less often than they seem sure."""
+    leads = cases.scores(DEFAULT_MIX)
+    best = np.where(cases.candidates[:, 1:] == NO_CLASS, 0, leads).max(axis=1).clip(0)
+    confidence = np.exp(best - np.logaddexp.reduce(leads + cases.offsets(), axis=1, initial=0))
+    return bool(np.count_nonzero(cases.facts[:, LATER] == RIGHT) < confidence.sum() / 2)
+
+
+def effective_size(weights: Floats, group_sizes: Ids) -> float:
+    """How many independent cases of equal weight would tell as much, by Kish's formula."""
+    return float(weights.sum() ** 2 / (weights**2 @ group_sizes))
+
+
+def fit(data: Weighed, counts: Counts, start: Blend, with_fragments: bool) -> Fit:
+    """`start` is the prior, and what too few cases leave standing."""
+    mix, bias = start.mix.copy(), values_by_class(start.bias, counts, 0.0)[counts.sorted_classes()]
+    mix[views.FRAGMENTS] *= with_fragments
+    if not data.scored.any():
+        return Fit(mix, bias, np.zeros((0, data.cases.leads.shape[1])), np.zeros(0, np.bool_))
+    cases = data.cases if data.scored.all() else data.cases.take(data.scored)
+    grown, sizes = data.growth[data.scored], cases.facts[:, GROUP_SIZE]
+    # A case says less about a model that is far larger or smaller than the one that scored it.
+    weights = data.weights[data.scored] * np.exp(-abs(grown))
+    lag = max(np.average(grown, weights=weights), 0)
+    weights *= effective_size(weights, sizes) * math.exp(-lag / 2) / weights.sum()
+
+    leads = cases.leads.astype(np.float32)
+    if not with_fragments:
+        leads.reshape(*leads.shape[:2], *mix.shape)[:, :, views.FRAGMENTS] = 0
+    biased, shifts, one_sided = allow_for_class_mix(cases, weights, counts)
+    fair = weights * ~one_sided
+    problem = Regression(biased, leads.reshape(len(leads), -1), cases.offsets() + shifts, fair)
+    posterior = newton.fit(problem, _prior(mix.ravel(), bias, max(fair.sum(), 1)))
+
+    own = problem._replace(candidates=cases.candidates.clip(0))
+    held_out = newton.held_out_scores(own, posterior, fair * sizes)
+    held_out[cases.candidates[:, 1:] == NO_CLASS] = -np.inf
+    factor = _carried_over(cases, posterior.mix, fair, grown) if fair @ abs(grown) else 1.0
+    if one_sided.any():
+        factor *= _one_sided_temperature(
+            cases.take(one_sided), weights[one_sided], posterior, counts
+        )
+    return Fit(factor * posterior.mix.reshape(mix.shape), posterior.bias, held_out, fair > 0)
+
+
+def _prior(mix: Floats, bias: Floats, size: float) -> Gaussian:
+    ridge = _RIDGE / math.sqrt(size)
+    covariance = np.diag(1 / (ridge * _STIFFNESS)) + np.outer(mix, mix) / _TEMPERATURE_RIDGE
+    return Gaussian(mix, np.linalg.inv(covariance), bias, np.full(len(bias), ridge))
+
+
+def _one_sided_temperature(
+    cases: Cases, weights: Floats, posterior: Gaussian, counts: Counts
+) -> float:
+    """A free fit to one class's cases would learn to favour it. They only show how sure to be."""
+    mix, log_priors = posterior.mix, np.log(counts.sizes[counts.sorted_classes(), WEIGHT])
+    scores = np.pad(cases.scores(mix), [(0, 0), (1, 0)])
+    offsets = (
+        np.pad(cases.offsets(), [(0, 0), (1, 0)]) + (posterior.bias - log_priors)[cases.candidates]
+    )
+    variance = 1 / (mix @ posterior.precision @ mix + 1e-12)  # of the log of the factor
+    weights = weights * min(
+        _ONE_SIDED_WEIGHT * len(np.unique(cases.labels)) ** 2 / weights.sum(), 1
+    )
+    losses = [
+        variance * weights @ np.logaddexp.reduce(factor * scores + offsets, axis=1)
+        + math.log(factor) ** 2 / 2
+        for factor in _ONE_SIDED_FACTORS
+    ]
+    return float(_ONE_SIDED_FACTORS[np.argmin(losses)])
+
+
+def _carried_over(cases: Cases, mix: Floats, weights: Floats, grown: Floats) -> float:
+    """The factor that carries a blend over to a model that has grown, or shrunk.
+
+    Where the evidence is mostly noise, more texts make it sounder, and it deserves more weight.
+    Where it is sound already they only make it louder. docs/auto.md says how this was measured.
+    """
+    stands_for = np.exp(cases.offsets())
+    leads = (cases.scores(mix) * stands_for).sum(axis=1) / stands_for.sum(axis=1)
+    signal = (weights @ leads) ** 2 / (weights.sum() * (weights @ leads**2) + 1e-12)
+    mean_growth = np.average(grown, weights=weights).clip(-_FURTHEST_GROWTH, _FURTHEST_GROWTH)
+    tuned = np.count_nonzero(weights) / (np.count_nonzero(weights) + 100)  # else it is the prior
+    return math.exp(tuned * mean_growth * (0.16 - 0.46 * signal))
