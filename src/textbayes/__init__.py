@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from textbayes.estimators.loading import load
     from textbayes.evaluation.auditing import audit
     from textbayes.evaluation.testing import cross_validate, evaluate
-    from textbayes.files.dataset import read
+    from textbayes.files.reading.dataset import read
 
 __version__ = "0.1.0"
 __all__ = [
@@ -33,7 +33,7 @@ _HOMES = {
     "cross_validate": "evaluation.testing",
     "evaluate": "evaluation.testing",
     "load": "estimators.loading",
-    "read": "files.dataset",
+    "read": "files.reading.dataset",
 }
 
 if not TYPE_CHECKING:

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from textbayes.errors import DataError
-from textbayes.files.dataset import read
+from textbayes.files.reading.dataset import read
 
 MAIL = "id,subject,body,queue,team\n1,Hi,Pay me now,bills,a\n2,Oh,It broke again,help,a\n"
 

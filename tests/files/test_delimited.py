@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 from textbayes.errors import DataError, SettingsError
-from textbayes.files.dataset import read
+from textbayes.files.reading.dataset import read
 
 TEXTS = ["Great café, go there", 'He said "no" twice', "It's fine; not more", "Dull and too long"]
 LABELS = ["pos", "neg", "pos", "neg"]

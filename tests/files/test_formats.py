@@ -8,13 +8,13 @@ import pyarrow.parquet as pq
 import pytest
 
 from textbayes.errors import DataError
-from textbayes.files.dataset import read
+from textbayes.files.reading.dataset import read
 
 RECORDS = [{"text": "2024-01-01", "label": 1}, {"text": "très bien", "label": 0}]
 ECHO = """
 import sys
-from textbayes.files.dataset import read
-from textbayes.files.output import open_output
+from textbayes.files.reading.dataset import read
+from textbayes.files.writing.output import open_output
 data = read(sys.argv[1], labelled=False, keep_columns=True)
 with open_output(None, format=sys.argv[2]) as write:
     for batch in data:

@@ -13,8 +13,8 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from textbayes.errors import DataError, SettingsError, TextBayesError
-from textbayes.files.dataset import read
-from textbayes.files.output import OUTPUT_FORMATS, open_output, with_columns
+from textbayes.files.reading.dataset import read
+from textbayes.files.writing.output import OUTPUT_FORMATS, open_output, with_columns
 
 CELLS = st.text(st.one_of(st.sampled_from(",;|\t\"'\\\r\n =-a"), st.characters(codec="utf-8")))
 ROWS = st.lists(st.tuples(CELLS, CELLS.map(str.strip).filter(bool)), max_size=8)
@@ -138,8 +138,8 @@ def test_an_unknown_extension_is_refused(tmp_path):
 
 def test_a_terminal_is_shown_control_characters_and_does_not_obey_them():
     script = (
-        "import pyarrow as pa; from textbayes.files.arrays import strings\n"
-        "from textbayes.files.output import open_output\n"
+        "import pyarrow as pa; from textbayes.files.arrow import strings\n"
+        "from textbayes.files.writing.output import open_output\n"
         "with open_output(None) as write:\n"
         "    write(pa.RecordBatch.from_arrays([strings(['a\\x1b[2J\\x9b'])], ['text']))"
     )

@@ -17,7 +17,7 @@ def audit(
 ) -> None:
     """List the rows whose label seems wrong, most suspect first."""
     from textbayes.cli.suspects import suspect_rows
-    from textbayes.files.output import open_output
+    from textbayes.files.writing.output import open_output
 
     with open_output(output, format=format, raw=raw, inputs=files) as write:
         dataset = reading.open(files, keep_columns=True)

@@ -21,7 +21,7 @@ from textbayes.errors import ChangeError, SettingsError
 
 if TYPE_CHECKING:
     from textbayes.estimators.estimator import Estimator
-    from textbayes.files.dataset import Dataset
+    from textbayes.files.reading.dataset import Dataset
 
 
 def learn(

@@ -38,7 +38,7 @@ def explain(
 
 
 def _standard_input() -> str:
-    from textbayes.files.source import Source
+    from textbayes.files.formats.source import Source
 
     source = Source("-", None)
     source.spool()
@@ -49,7 +49,7 @@ def _as_class(model: "Estimator", typed: str | None) -> "Label | None":
     """Match a label in a flag to the model's as one in a file is matched."""
     if typed is None:
         return None
-    from textbayes.files.labels import Spellings
+    from textbayes.files.reading.spellings import Spellings
 
     classes = {str(label): label for label in model.class_documents_}
     spelled = Spellings(list(classes.values()), [], keep_case=False).spell(typed)

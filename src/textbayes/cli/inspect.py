@@ -41,7 +41,7 @@ def inspect(
         raise SettingsError("--format and --raw apply to --export. Add it, or leave them out.")
     model = open_model(model_path)
     if export:
-        from textbayes.files.output import open_output
+        from textbayes.files.writing.output import open_output
 
         with open_output(export, format=format, raw=raw, inputs=[model_path]) as write:
             table = model.feature_table()

@@ -41,7 +41,7 @@ def is_model(path: str) -> bool:
 
 def check_output(path: str, inputs: Iterable[str | Path]) -> None:
     """Find out before the work whether its result can be saved, and at no loss."""
-    from textbayes.files.output import refuse_overwriting
+    from textbayes.files.writing.output import refuse_overwriting
 
     if path == "-":
         raise SettingsError("This cannot be written to standard output. Name a file.")

@@ -43,7 +43,7 @@ def predict(
 ) -> None:
     """Label texts, adding the columns predicted and confidence."""
     from textbayes.cli.predictions import Predictions
-    from textbayes.files.output import open_output
+    from textbayes.files.writing.output import open_output
 
     files = files or ["-"]
     _refuse_texts(files)

@@ -9,9 +9,9 @@ from functools import cached_property
 import pyarrow as pa
 
 from textbayes.estimators.estimator import Estimator
-from textbayes.files.arrays import label_values, numbers, strings
-from textbayes.files.dataset import Dataset
-from textbayes.files.output import Output, with_columns
+from textbayes.files.arrow import label_values, numbers, strings
+from textbayes.files.reading.dataset import Dataset
+from textbayes.files.writing.output import Output, with_columns
 from textbayes.threads import thread_count
 
 _MOST_CELLS = 2_000_000  # of one rows-by-classes matrix, so that many classes fit in memory

@@ -15,7 +15,7 @@ from textbayes.errors import DataError
 
 if TYPE_CHECKING:
     from textbayes.estimators.estimator import Estimator
-    from textbayes.files.dataset import Dataset
+    from textbayes.files.reading.dataset import Dataset
 
 _option = partial(Option, rich_help_panel="Reading (found from the file unless given)")
 

@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 
 from textbayes.evaluation.auditing import Audit
-from textbayes.files.arrays import label_values, numbers, strings
-from textbayes.files.dataset import Dataset
-from textbayes.files.output import with_columns
+from textbayes.files.arrow import label_values, numbers, strings
+from textbayes.files.reading.dataset import Dataset
+from textbayes.files.writing.output import with_columns
 
 
 def suspect_rows(dataset: Dataset, audit: Audit, name_files: bool) -> pa.RecordBatch:

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from itertools import starmap
 from typing import TYPE_CHECKING
 
+from textbayes.display import harmless, one_line
 from textbayes.files.atomic import explained_write_errors
-from textbayes.files.display import harmless, one_line
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

@@ -12,7 +12,7 @@ from textbayes.errors import SettingsError
 
 if TYPE_CHECKING:
     from textbayes.estimators.estimator import Estimator
-    from textbayes.files.dataset import Dataset
+    from textbayes.files.reading.dataset import Dataset
 
 _any = partial(Option, rich_help_panel="Training")
 _classic = partial(Option, rich_help_panel="Training with --classic")

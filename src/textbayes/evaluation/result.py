@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from textbayes.display import one_line
 from textbayes.evaluation.confidence import CalibrationBin, Cutoff, Route
 from textbayes.evaluation.confusion import Confusion, Scores
-from textbayes.files.display import one_line
 from textbayes.inputs.labels import Label
 
 # The full matrix grows with the square of the labels, so past this `to_dict` has only its cells.

@@ -4,7 +4,7 @@ import html
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from textbayes.files.display import harmless
+from textbayes.display import harmless
 from textbayes.inputs.labels import Label
 
 if TYPE_CHECKING:

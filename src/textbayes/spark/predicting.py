@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame, types
 
 from textbayes.errors import DataError
 from textbayes.estimators.estimator import Estimator
-from textbayes.files.table import added_names
+from textbayes.files.arrow import added_names
 from textbayes.spark import columns, parcels
 
 _LABEL_TYPES: dict[type, types.DataType] = {

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from textbayes.errors import SettingsError
-from textbayes.files.lexicons.lines import POLARITIES, Lines, Pairs, by_sign, fault
+from textbayes.files.lexicons.entries import POLARITIES, Lines, Pairs, by_sign, fault
 
 
 def mapping_pairs(mapping: Mapping[Any, Any], name: str) -> Pairs:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from textbayes.files.lexicons.lines import Lines, Pairs, fault
+from textbayes.files.lexicons.entries import Lines, Pairs, fault
 
 
 def read_mpqa(path: Path, lines: Lines) -> Pairs:

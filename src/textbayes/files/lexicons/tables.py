@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from textbayes.errors import SettingsError
-from textbayes.files.lexicons.lines import POLARITIES, Lines, Pairs, by_sign, fault
+from textbayes.files.lexicons.entries import POLARITIES, Lines, Pairs, by_sign, fault
 
 Rows = list[tuple[int, list[str]]]
 

@@ -7,8 +7,9 @@ from pathlib import Path
 import pyarrow as pa
 
 from textbayes.errors import DataError
-from textbayes.files.arrays import strings
-from textbayes.files.source import (
+from textbayes.files.arrow import strings
+from textbayes.files.formats.file_table import FileTable, Request, in_groups
+from textbayes.files.formats.source import (
     HEAD_BYTES,
     MAX_ROW_BYTES,
     Source,
@@ -16,14 +17,13 @@ from textbayes.files.source import (
     explained_read_errors,
     wrong_encoding,
 )
-from textbayes.files.table import Request, Table, in_groups
 
 _HEADER = ["file", "text", "label"]
 _TABLES = {".csv", ".tsv", ".jsonl", ".parquet", ".xlsx"}
 _CLUTTER = {"__MACOSX", "Thumbs.db", "desktop.ini"}
 
 
-def open_folder(source: Source, request: Request) -> Table:
+def open_folder(source: Source, request: Request) -> FileTable:
     root = source.path
     with explained_read_errors(source.name):
         files = list(_walk(root))
@@ -52,7 +52,7 @@ def open_folder(source: Source, request: Request) -> Table:
             yield _batch(group).select(names)
 
     sample = _batch(list(islice(rows(), 10)))
-    return Table(f"a folder of {encoding} texts", _HEADER, sample, batches)
+    return FileTable(f"a folder of {encoding} texts", _HEADER, sample, batches)
 
 
 def _walk(folder: Path) -> Iterator[Path]:

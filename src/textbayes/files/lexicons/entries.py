@@ -37,7 +37,7 @@ def read_lines(path: Path) -> Lines:
 
 
 def _decode(path: Path) -> str:
-    from textbayes.files.source import detect_encoding  # Late, because it loads pyarrow.
+    from textbayes.files.formats.source import detect_encoding  # Late, because it loads pyarrow.
 
     data = path.read_bytes()
     text = data.decode(detect_encoding(data)).removeprefix("\ufeff")

@@ -12,7 +12,7 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from textbayes.errors import DataError
-from textbayes.files.arrays import as_text
+from textbayes.files.arrow import as_text
 
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384

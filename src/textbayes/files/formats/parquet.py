@@ -6,13 +6,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from textbayes.errors import DataError
-from textbayes.files.source import Source
-from textbayes.files.table import BATCH_BYTES, SAMPLE_ROWS, Request, Table
+from textbayes.files.formats.file_table import BATCH_BYTES, SAMPLE_ROWS, FileTable, Request
+from textbayes.files.formats.source import Source
 
 _MAX_BATCH_ROWS = 1 << 16
 
 
-def open_parquet(source: Source, request: Request) -> Table:
+def open_parquet(source: Source, request: Request) -> FileTable:
     with source.seekable() as file:
         parquet = _reader(file)
         metadata = parquet.metadata
@@ -36,7 +36,7 @@ def open_parquet(source: Source, request: Request) -> Table:
                 source.progress = done / metadata.num_rows
                 yield batch
 
-    return Table("Parquet", sample.schema.names, sample, batches)
+    return FileTable("Parquet", sample.schema.names, sample, batches)
 
 
 def _reader(file: object) -> pq.ParquetFile:

@@ -11,11 +11,11 @@ from typing import Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
 
+from textbayes.display import harmless
 from textbayes.errors import SettingsError
+from textbayes.files.arrow import added_names
 from textbayes.files.atomic import atomic_write, explained_write_errors
-from textbayes.files.display import harmless
-from textbayes.files.render import delimited_header, delimited_rows, json_rows
-from textbayes.files.table import added_names
+from textbayes.files.writing.render import delimited_header, delimited_rows, json_rows
 
 OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx")
 _EXTENSIONS = {name: name for name in OUTPUT_FORMATS} | {"ndjson": "jsonl", "txt": "csv", "": "csv"}
@@ -67,7 +67,7 @@ def open_output(
         if kind == "parquet":
             yield Output(kind, stack.enter_context(_parquet_writer(file)))
         elif kind == "xlsx":
-            from textbayes.files.workbook import workbook_writer
+            from textbayes.files.writing.workbook import workbook_writer
 
             yield Output(kind, stack.enter_context(workbook_writer(file)))
         else:

@@ -20,8 +20,8 @@ import numpy as np
 import pyarrow as pa
 
 from textbayes.errors import DataError, SettingsError
-from textbayes.files.arrays import one_string
-from textbayes.files.table import BATCH_BYTES
+from textbayes.files.arrow import one_string
+from textbayes.files.formats.file_table import BATCH_BYTES
 
 MAX_ROW_BYTES = 128 << 20
 HEAD_BYTES = 200_000

@@ -1,18 +1,27 @@
-"""What a caller asks of a file, and the table that every format gives back."""
+"""What a caller asks of a file, the column names to expect, and the table that a format gives."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 from typing import Any, TypeVar
 
 import pyarrow as pa
 
-from textbayes.files.arrays import as_text
+from textbayes.files.arrow import as_text
 
 BATCH_BYTES = 4 << 20
 SAMPLE_ROWS = 1000
 SAMPLE_BYTES = 1 << 20
+
+# "text" and "label" themselves win over the others.
+_TEXT = """text texts body comment comments content description document email headline message
+    messages msg phrase post question query review reviews reviewtext sentence sms subject title
+    tweet tweets tweettext commenttext utterance texte texto testo tekst текст 文本"""
+_LABEL = """label labels category class classification emotion intent language polarity sentiment
+    tag target topic categoria catégorie categoría etiqueta kategorie klasse метка 标签"""
+TEXT_NAMES = frozenset(_TEXT.split())
+LABEL_NAMES = frozenset(_LABEL.split())
 
 Item = TypeVar("Item")
 
@@ -37,7 +46,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Table:
+class FileTable:
     how: str  # The format and its settings, in words.
     header: list[str] | None  # Names as typed, so some may be blank or repeated.
     sample: pa.RecordBatch  # The first rows, under unique names.
@@ -55,17 +64,6 @@ class Table:
         return [[value for cell in column if (value := cell.strip())] for column in cells]
 
 
-def added_names(existing: Iterable[str], wanted: Iterable[str]) -> list[str]:
-    """Name new columns as wanted, with `_2`, `_3` and so on where a name is taken in any case."""
-    taken = {name.lower() for name in existing}
-    names = []
-    for name in wanted:
-        spellings = (f"{name}_{number}" if number > 1 else name for number in count(1))
-        names.append(next(free for free in spellings if free.lower() not in taken))
-        taken.add(names[-1].lower())
-    return names
-
-
 def in_groups(
     items: Iterable[Item], size: Callable[[Item], int], limit: int = BATCH_BYTES
 ) -> Iterator[list[Item]]:
@@ -79,3 +77,24 @@ def in_groups(
             group, total = [], 0
     if group:
         yield group
+
+
+def plain(name: str) -> str:
+    """Reduce a name so that `Review Text`, `review_text` and `reviewText` are the same."""
+    return re.sub(r"[\s_]+", "", name).lower()
+
+
+def expected_names(request: Request) -> frozenset[str]:
+    """The names that show a row to be the header."""
+    remembered = [*request.remembered.get("text", []), request.remembered.get("label")]
+    given = [*request.text, request.label, request.was, request.weight, *remembered]
+    names = {plain(name) for name in given if isinstance(name, str) and not name.isdecimal()}
+    return (TEXT_NAMES | LABEL_NAMES | names) - class_names(request) - {""}
+
+
+def class_names(request: Request) -> set[str]:
+    return {plain(str(label)) for label in request.classes}
+
+
+def is_number(cell: str) -> bool:
+    return re.fullmatch(r"\s*[-+]?\d[\d.,]*\s*", cell) is not None

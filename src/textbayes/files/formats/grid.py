@@ -8,9 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textbayes.errors import DataError
-from textbayes.files.arrays import count, is_blank, strings
-from textbayes.files.names import LABEL_NAMES, class_names, expected_names, is_number, plain
-from textbayes.files.table import Request, added_names
+from textbayes.files.arrow import added_names, count, is_blank, strings
+from textbayes.files.formats.file_table import (
+    LABEL_NAMES,
+    Request,
+    class_names,
+    expected_names,
+    is_number,
+    plain,
+)
 
 TITLE_ROWS = 30  # How far down a header is looked for.
 

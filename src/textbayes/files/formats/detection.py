@@ -5,14 +5,19 @@ import re
 from pathlib import PurePath
 
 from textbayes.errors import DataError
-from textbayes.files.delimited import open_delimited
-from textbayes.files.dialect import SEPARATORS, Dialect
-from textbayes.files.folders import open_folder
-from textbayes.files.lines import FASTTEXT_LABEL, open_fasttext, open_lines
-from textbayes.files.names import class_names, expected_names, plain
-from textbayes.files.records import open_json, open_live_json, starts_with_row
-from textbayes.files.source import Source
-from textbayes.files.table import Request, Table
+from textbayes.files.formats.delimited import open_delimited
+from textbayes.files.formats.dialect import SEPARATORS, Dialect
+from textbayes.files.formats.file_table import (
+    FileTable,
+    Request,
+    class_names,
+    expected_names,
+    plain,
+)
+from textbayes.files.formats.folders import open_folder
+from textbayes.files.formats.json_records import open_json, open_live_json, starts_with_row
+from textbayes.files.formats.lines import FASTTEXT_LABEL, open_fasttext, open_lines
+from textbayes.files.formats.source import Source
 
 INPUT_FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx", "fasttext", "lines")
 _SIGNATURES = {b"PAR1\x15": "parquet", b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx"}
@@ -20,7 +25,7 @@ _EXTENSIONS = {"csv": "csv", "tsv": "csv", "json": "json", "jsonl": "json", "ndj
 _UNREAD = (b"%PDF-", b"BZh91AY", b"\xfd7zXZ", b"7z\xbc\xaf", b"ARROW1\0", b"SQLite format 3\0")
 
 
-def open_table(source: Source, request: Request) -> Table:
+def open_table(source: Source, request: Request) -> FileTable:
     if not source.pipe and source.path.is_dir():
         return open_folder(source, request)
     if not source.start:
@@ -33,11 +38,11 @@ def open_table(source: Source, request: Request) -> Table:
         return open_live_json(source)
     source.spool()
     if kind == "parquet":
-        from textbayes.files.parquet import open_parquet
+        from textbayes.files.formats.parquet import open_parquet
 
         return open_parquet(source, request)
     if kind == "xlsx":
-        from textbayes.files.sheets import open_spreadsheet
+        from textbayes.files.formats.sheets import open_spreadsheet
 
         return open_spreadsheet(source, request)
     if kind == "fasttext":

@@ -13,14 +13,26 @@ import pyarrow as pa
 import pyarrow.csv
 
 from textbayes.errors import DataError
-from textbayes.files.arrays import TEXT
-from textbayes.files.dialect import SEPARATOR_LINE, Dialect, find_dialect, long_cells, regular_end
-from textbayes.files.grid import Layout, Row, filled, find_layout
-from textbayes.files.source import MAX_ROW_BYTES, Block, Source, count_lines
-from textbayes.files.table import SAMPLE_BYTES, SAMPLE_ROWS, Request, Table, in_groups
+from textbayes.files.arrow import TEXT
+from textbayes.files.formats.dialect import (
+    SEPARATOR_LINE,
+    Dialect,
+    find_dialect,
+    long_cells,
+    regular_end,
+)
+from textbayes.files.formats.file_table import (
+    SAMPLE_BYTES,
+    SAMPLE_ROWS,
+    FileTable,
+    Request,
+    in_groups,
+)
+from textbayes.files.formats.grid import Layout, Row, filled, find_layout
+from textbayes.files.formats.source import MAX_ROW_BYTES, Block, Source, count_lines
 
 
-def open_delimited(source: Source, request: Request) -> Table:
+def open_delimited(source: Source, request: Request) -> FileTable:
     dialect = find_dialect(source, request)
     rows, line_ends = _first_rows(source, dialect)
     if SEPARATOR_LINE.match(source.head):
@@ -32,7 +44,7 @@ def open_delimited(source: Source, request: Request) -> Table:
         return (batch.select(names) for batch in _batches(source.name, blocks, dialect, layout))
 
     how = f"{source.encoding} text, {dialect.how}, {layout.how}"
-    return Table(how, layout.header, layout.batch(rows[layout.start :]), batches)
+    return FileTable(how, layout.header, layout.batch(rows[layout.start :]), batches)
 
 
 def _first_rows(source: Source, dialect: Dialect) -> tuple[list[Row], list[int]]:

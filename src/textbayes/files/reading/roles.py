@@ -5,13 +5,19 @@ from statistics import fmean
 from typing import Any
 
 from textbayes.errors import DataError
-from textbayes.files.names import LABEL_NAMES, TEXT_NAMES, is_number, plain
-from textbayes.files.table import Request, Table
+from textbayes.files.formats.file_table import (
+    LABEL_NAMES,
+    TEXT_NAMES,
+    FileTable,
+    Request,
+    is_number,
+    plain,
+)
 
 
 @dataclass(frozen=True)
-class Columns:
-    """Positions in a table, from 0."""
+class Roles:
+    """The columns that play each part, by position from 0."""
 
     text: list[int]
     label: int | None
@@ -22,13 +28,13 @@ class Columns:
     def used(self) -> list[int]:
         return [i for i in (*self.text, self.label, self.was, self.weight) if i is not None]
 
-    def describe(self, table: Table) -> str:
+    def describe(self, table: FileTable) -> str:
         roles = {"label": self.label, "former label": self.was, "weight": self.weight}
         parts = ["text from " + " + ".join(_title(table, i) for i in self.text)]
         parts += [f"{role} from {_title(table, i)}" for role, i in roles.items() if i is not None]
         return ", ".join(parts)
 
-    def to_remember(self, table: Table) -> dict[str, Any]:
+    def to_remember(self, table: FileTable) -> dict[str, Any]:
         """Give names, or positions from 1 along with the width that makes them meaningful."""
         keys: list[str | int] = list(range(1, len(table.names) + 1))
         if table.header:
@@ -38,7 +44,7 @@ class Columns:
         return columns if self.weight is None else columns | {"weight": keys[self.weight]}
 
 
-def choose_columns(file: str, table: Table, request: Request) -> Columns:
+def choose_columns(file: str, table: FileTable, request: Request) -> Roles:
     """Take what was asked for, then what a model remembers, then usual names, then content."""
 
     def given(flag: str, wanted: str | None) -> int | None:
@@ -84,19 +90,19 @@ def choose_columns(file: str, table: Table, request: Request) -> Columns:
             raise _undecided(file, table, "label", likely or left)
         label = left[0]
 
-    columns = Columns(text, label if request.labelled else None, was, weight)
+    columns = Roles(text, label if request.labelled else None, was, weight)
     if len(set(columns.used)) < len(columns.used):
         raise DataError(f"One column of {file} was given twice: {columns.describe(table)}.")
     return columns
 
 
-def _named(table: Table, name: str) -> list[int]:
+def _named(table: FileTable, name: str) -> list[int]:
     names = table.names if table.header else []
     exact = [i for i, other in enumerate(names) if other == name]
     return exact or [i for i, other in enumerate(names) if plain(other) == plain(name)]
 
 
-def _find(file: str, table: Table, flag: str, wanted: str) -> int:
+def _find(file: str, table: FileTable, flag: str, wanted: str) -> int:
     if found := _named(table, wanted):
         return found[0]
     if wanted.isdecimal() and 1 <= int(wanted) <= len(table.names):
@@ -105,7 +111,7 @@ def _find(file: str, table: Table, flag: str, wanted: str) -> int:
     raise DataError(f"{file} has no column {wanted!r}. Give {flag} one of: {listed}.")
 
 
-def _remembered(table: Table, request: Request) -> tuple[list[int], int | None]:
+def _remembered(table: FileTable, request: Request) -> tuple[list[int], int | None]:
     text, label = request.remembered.get("text", []), request.remembered.get("label")
     if all(isinstance(key, str) for key in text):
         found = [_named(table, key) for key in text]
@@ -119,7 +125,7 @@ def _remembered(table: Table, request: Request) -> tuple[list[int], int | None]:
     return [key - 1 for key in text], label - 1
 
 
-def _remembered_weight(table: Table, request: Request) -> int | None:
+def _remembered_weight(table: FileTable, request: Request) -> int | None:
     key = request.remembered.get("weight")
     if isinstance(key, str):
         return next(iter(_named(table, key)), None)
@@ -127,13 +133,13 @@ def _remembered_weight(table: Table, request: Request) -> int | None:
     return key - 1 if key and same_shape else None
 
 
-def _usual(table: Table, free: list[int], best: str, usual: frozenset[str]) -> list[int]:
+def _usual(table: FileTable, free: list[int], best: str, usual: frozenset[str]) -> list[int]:
     names = {i: plain(table.header[i]) for i in free} if table.header else {}
     exact = [i for i, name in names.items() if name == best]
     return exact or [i for i, name in names.items() if name in usual]
 
 
-def _plainer_label(table: Table, *pair: int) -> int | None:
+def _plainer_label(table: FileTable, *pair: int) -> int | None:
     """Of two columns, find the one with far fewer different values, or else far shorter ones."""
     for label, text in (pair, pair[::-1]):
         labels, texts = len(set(table.values[label])), len(set(table.values[text]))
@@ -158,11 +164,11 @@ def _could_be_label(values: list[str]) -> bool:
     return too_few_to_tell or len(set(values)) <= 0.9 * len(values)
 
 
-def _length(table: Table, column: int) -> float:
+def _length(table: FileTable, column: int) -> float:
     return fmean(map(len, table.values[column] or [""]))
 
 
-def _undecided(file: str, table: Table, role: str, candidates: list[int]) -> DataError:
+def _undecided(file: str, table: FileTable, role: str, candidates: list[int]) -> DataError:
     if not candidates:
         return DataError(
             f"{file} has no {role} column ({table.how}; it has "
@@ -176,7 +182,7 @@ def _undecided(file: str, table: Table, role: str, candidates: list[int]) -> Dat
     )
 
 
-def _listed(table: Table, columns: list[int]) -> str:
+def _listed(table: FileTable, columns: list[int]) -> str:
     def shown(i: int) -> str:
         name = repr(table.names[i]) if table.header else str(i + 1)
         return f"{name} (such as {table.values[i][0][:30]!r})" if table.values[i] else name
@@ -184,5 +190,5 @@ def _listed(table: Table, columns: list[int]) -> str:
     return ", ".join(map(shown, columns[:30])) + (", ..." if len(columns) > 30 else "")
 
 
-def _title(table: Table, column: int) -> str:
+def _title(table: FileTable, column: int) -> str:
     return repr(table.names[column]) if table.header else f"column {column + 1}"

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from textbayes.files.arrays import TEXT, as_text, count, joined, string, strings, to_json
+from textbayes.files.arrow import TEXT, as_text, count, joined, string, strings, to_json
 
 _FORMULA = r"^([\t\r]|\s*[-=+@＝＋－＠])"
 _MAY_START_FORMULA = np.isin(np.arange(256), list(b"\t\n\f\r -=+@\xef"))  # by first byte

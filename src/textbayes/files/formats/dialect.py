@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from textbayes.errors import SettingsError
-from textbayes.files.grid import TITLE_ROWS, Row, filled, named_header, usual_width
-from textbayes.files.source import MAX_ROW_BYTES, Source
-from textbayes.files.table import Request
+from textbayes.files.formats.file_table import Request
+from textbayes.files.formats.grid import TITLE_ROWS, Row, filled, named_header, usual_width
+from textbayes.files.formats.source import MAX_ROW_BYTES, Source
 
 ONE_COLUMN = "\x1f"  # A separator that texts do not hold.
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}

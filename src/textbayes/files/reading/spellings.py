@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textbayes.errors import DataError
-from textbayes.files.arrays import label_type, strings
+from textbayes.files.arrow import label_type, strings
 
 _BOOLEANS = {"true": "True", "1": "True", "false": "False", "0": "False"}
 _INTEGER = re.compile(r"([-+]?\d{1,18})(\.0*)?")  # pandas writes 1.0 in a column with gaps.

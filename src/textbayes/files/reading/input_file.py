@@ -10,18 +10,18 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from textbayes.errors import DataError
-from textbayes.files.arrays import TEXT, as_text, joined
-from textbayes.files.columns import choose_columns
-from textbayes.files.formats import open_table
-from textbayes.files.labels import Spellings
-from textbayes.files.source import Source, explained_read_errors
-from textbayes.files.table import Request
+from textbayes.files.arrow import TEXT, as_text, joined
+from textbayes.files.formats.detection import open_table
+from textbayes.files.formats.file_table import Request
+from textbayes.files.formats.source import Source, explained_read_errors
+from textbayes.files.reading.roles import choose_columns
+from textbayes.files.reading.spellings import Spellings
 
 _WEIGHT = r"^\+?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$"
 
 
 @dataclass(frozen=True)
-class Batch:
+class FileBatch:
     """Some rows of one file. A part that was not asked for is None."""
 
     file: str
@@ -35,7 +35,7 @@ class Batch:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def filter(self, keep: pa.BooleanArray) -> "Batch":
+    def filter(self, keep: pa.BooleanArray) -> "FileBatch":
         positions = pc.indices_nonzero(keep)
 
         def kept(part: Any) -> Any:
@@ -44,10 +44,10 @@ class Batch:
             return None if part is None else part.take(positions)
 
         parts = self.rows, self.texts, self.labels, self.was, self.weights, self.columns
-        return Batch(self.file, *map(kept, parts))
+        return FileBatch(self.file, *map(kept, parts))
 
 
-class Input:
+class InputFile:
     """A file whose format and columns are settled."""
 
     def __init__(self, source: Source, request: Request) -> None:
@@ -75,7 +75,7 @@ class Input:
 
     def batches(
         self, spellings: Spellings, schema: pa.Schema | None
-    ) -> Iterator[tuple[Batch, int]]:
+    ) -> Iterator[tuple[FileBatch, int]]:
         """Give each batch, and the number of rows left out of it for having no label."""
         chosen, names = self.columns, self.table.names
         done = 0
@@ -99,7 +99,7 @@ class Input:
             columns = None
             if schema:
                 columns = cells if self.table.growing else _conformed(cells, schema)
-            batch = Batch(self.source.name, rows, texts, labels, was, weights, columns)
+            batch = FileBatch(self.source.name, rows, texts, labels, was, weights, columns)
             yield batch, total - len(batch)
 
     def _text(self, cells: pa.RecordBatch, position: int, rows: NDArray[np.int64]) -> pa.Array:
@@ -132,7 +132,7 @@ class Input:
         return np.from_dlpack(cells.cast(pa.float64())).astype(np.float64)
 
 
-def shared_schema(inputs: list[Input]) -> pa.Schema:
+def shared_schema(inputs: list[InputFile]) -> pa.Schema:
     """Every input's columns. One whose type differs from file to file becomes text."""
     types: dict[str, pa.DataType] = {}
     for each in inputs:

@@ -6,24 +6,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textbayes.errors import DataError
-from textbayes.files.arrays import is_blank, one_string, string, strings
-from textbayes.files.source import Source
-from textbayes.files.table import SAMPLE_ROWS, Request, Table
+from textbayes.files.arrow import is_blank, one_string, string, strings
+from textbayes.files.formats.file_table import SAMPLE_ROWS, FileTable, Request
+from textbayes.files.formats.source import Source
 
 FASTTEXT_LABEL = r"(?:^|\s)__label__(?P<label>\S+)"
 
 
-def open_lines(source: Source, request: Request) -> Table:
+def open_lines(source: Source, request: Request) -> FileTable:
     def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
         for block in source.blocks():
             yield pa.RecordBatch.from_arrays([_split(block.data)], ["text"])
 
     # Sampling a pipe would use it up, so the first line stands in.
     sample = pa.RecordBatch.from_arrays([strings([source.head.partition("\n")[0]])], ["text"])
-    return Table(f"{source.encoding} text, one text a line", ["text"], sample, batches)
+    return FileTable(f"{source.encoding} text, one text a line", ["text"], sample, batches)
 
 
-def open_fasttext(source: Source, request: Request) -> Table:
+def open_fasttext(source: Source, request: Request) -> FileTable:
     def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
         for block in source.blocks():
             lines = _split(block.data)
@@ -36,7 +36,7 @@ def open_fasttext(source: Source, request: Request) -> Table:
 
     header = ["text", "label"]
     sample = next(batches(header)).slice(0, SAMPLE_ROWS)
-    return Table(f"{source.encoding} fastText lines", header, sample, batches)
+    return FileTable(f"{source.encoding} fastText lines", header, sample, batches)
 
 
 def _split(data: bytes) -> pa.Array:

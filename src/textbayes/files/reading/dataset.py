@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textbayes.errors import DataError, SettingsError
-from textbayes.files.arrays import count, is_blank
-from textbayes.files.dialect import checked_separator
-from textbayes.files.formats import INPUT_FORMATS
-from textbayes.files.inputs import Batch, Input, shared_schema
-from textbayes.files.labels import Spellings
-from textbayes.files.source import Source
-from textbayes.files.table import Request
+from textbayes.files.arrow import count, is_blank
+from textbayes.files.formats.detection import INPUT_FORMATS
+from textbayes.files.formats.dialect import checked_separator
+from textbayes.files.formats.file_table import Request
+from textbayes.files.formats.source import Source
+from textbayes.files.reading.input_file import FileBatch, InputFile, shared_schema
+from textbayes.files.reading.spellings import Spellings
 from textbayes.inputs.labels import MOST_CLASSES
 
 _FEWEST_ROWS_OF_IDS = 1000
@@ -82,7 +82,7 @@ def read(
         keep_columns=keep_columns,
         live=live,
     )
-    inputs = [Input(Source(name, encoding), request) for name in names]
+    inputs = [InputFile(Source(name, encoding), request) for name in names]
     return Dataset(inputs, request, keep_label_case)
 
 
@@ -97,7 +97,7 @@ class _Tally:
 class Dataset:
     """Texts and labels in batches. Each `for` loop over it reads the files afresh."""
 
-    def __init__(self, inputs: list[Input], request: Request, keep_label_case: bool) -> None:
+    def __init__(self, inputs: list[InputFile], request: Request, keep_label_case: bool) -> None:
         self._inputs = inputs
         self._labelled = request.labelled
         self._schema = shared_schema(inputs) if request.keep_columns else None
@@ -174,7 +174,7 @@ class Dataset:
         """The class that this label would belong to, if it stood in the files."""
         return self._spellings.spell(label) or label
 
-    def __iter__(self) -> Iterator[Batch]:
+    def __iter__(self) -> Iterator[FileBatch]:
         tally = self._tally = _Tally()
         for each in self._inputs:
             each.source.progress = 0.0

@@ -4,6 +4,7 @@
 where it is installed, which takes longer than reading most files. These helpers do not.
 """
 
+import itertools
 import json
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -83,6 +84,17 @@ def as_text(column: pa.Array) -> pa.Array:
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         texts = strings(map(_spell, column.to_pylist()))
     return pc.fill_null(texts, string("")) if texts.null_count else texts
+
+
+def added_names(existing: Iterable[str], wanted: Iterable[str]) -> list[str]:
+    """Name new columns as wanted, with `_2`, `_3` and so on where a name is taken in any case."""
+    taken = {name.lower() for name in existing}
+    names = []
+    for name in wanted:
+        spellings = (f"{name}_{number}" if number > 1 else name for number in itertools.count(1))
+        names.append(next(free for free in spellings if free.lower() not in taken))
+        taken.add(names[-1].lower())
+    return names
 
 
 def to_json(value: object) -> str:

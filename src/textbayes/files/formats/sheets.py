@@ -6,12 +6,12 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from textbayes.errors import DataError
-from textbayes.files.grid import Row, filled, find_layout, named_header
-from textbayes.files.source import Source
-from textbayes.files.table import SAMPLE_ROWS, Request, Table, in_groups
+from textbayes.files.formats.file_table import SAMPLE_ROWS, FileTable, Request, in_groups
+from textbayes.files.formats.grid import Row, filled, find_layout, named_header
+from textbayes.files.formats.source import Source
 
 
-def open_spreadsheet(source: Source, request: Request) -> Table:
+def open_spreadsheet(source: Source, request: Request) -> FileTable:
     try:
         with source.seekable() as file, CalamineWorkbook.from_filelike(file) as workbook:
             sheets = {
@@ -35,7 +35,7 @@ def open_spreadsheet(source: Source, request: Request) -> Table:
             yield layout.batch(group).select(names)
 
     sample = layout.batch(rows[layout.start : SAMPLE_ROWS])
-    return Table(f"sheet {name!r}, {layout.how}", layout.header, sample, batches)
+    return FileTable(f"sheet {name!r}, {layout.how}", layout.header, sample, batches)
 
 
 def _candidates(file: str, workbook: CalamineWorkbook, wanted: str | None) -> list[str]:

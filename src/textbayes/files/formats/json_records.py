@@ -11,10 +11,17 @@ import pyarrow as pa
 import pyarrow.json
 
 from textbayes.errors import DataError
-from textbayes.files.arrays import ANY_JSON, TEXT, strings, to_json
-from textbayes.files.names import expected_names, plain
-from textbayes.files.source import Block, Source
-from textbayes.files.table import SAMPLE_BYTES, SAMPLE_ROWS, Request, Table, in_groups
+from textbayes.files.arrow import ANY_JSON, TEXT, strings, to_json
+from textbayes.files.formats.file_table import (
+    SAMPLE_BYTES,
+    SAMPLE_ROWS,
+    FileTable,
+    Request,
+    expected_names,
+    in_groups,
+    plain,
+)
+from textbayes.files.formats.source import Block, Source
 
 MAX_DOCUMENT_BYTES = 1 << 30
 _TYPES = {str: TEXT, bool: pa.bool_(), int: pa.int64(), float: pa.float64(), NoneType: pa.null()}
@@ -23,7 +30,7 @@ Record = dict[str, Any]
 Types = dict[str, pa.DataType]
 
 
-def open_json(source: Source, request: Request) -> Table:
+def open_json(source: Source, request: Request) -> FileTable:
     """Tell the two forms apart by content, since people save both under either extension."""
     blocks = source.blocks(SAMPLE_BYTES, longest=math.inf)
     lines = (line for block in blocks for line in block.data.splitlines() if line.strip())
@@ -45,7 +52,7 @@ def starts_with_row(source: Source, request: Request) -> bool:
     return _document_rows(source.name, record) == [record]
 
 
-def open_live_json(source: Source) -> Table:
+def open_live_json(source: Source) -> FileTable:
     """Sampling a pipe would use it up, so the first line stands in."""
     first = [_loads(source.name, 1, _first_line(source))]
     types = _widened({}, first)
@@ -54,14 +61,14 @@ def open_live_json(source: Source) -> Table:
         return _line_batches(source, types, growing=True)
 
     how = f"{source.encoding} JSON Lines"
-    return Table(how, list(types), _batch(first, types), batches, growing=True)
+    return FileTable(how, list(types), _batch(first, types), batches, growing=True)
 
 
 def _first_line(source: Source) -> bytes:
     return source.head.partition("\n")[0].encode()
 
 
-def _open_lines(source: Source, request: Request) -> Table:
+def _open_lines(source: Source, request: Request) -> FileTable:
     records = (r for block in source.blocks(SAMPLE_BYTES) for r in _records(source.name, block))
     sample = next(in_groups(islice(records, SAMPLE_ROWS), _size, SAMPLE_BYTES))
     types = _widened({}, sample)
@@ -73,7 +80,7 @@ def _open_lines(source: Source, request: Request) -> Table:
     def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
         return _line_batches(source, {name: types[name] for name in names}, growing=False)
 
-    return Table(f"{source.encoding} JSON Lines", list(types), _batch(sample, types), batches)
+    return FileTable(f"{source.encoding} JSON Lines", list(types), _batch(sample, types), batches)
 
 
 def _line_batches(source: Source, types: Types, growing: bool) -> Iterator[pa.RecordBatch]:
@@ -88,7 +95,7 @@ def _line_batches(source: Source, types: Types, growing: bool) -> Iterator[pa.Re
             yield _batch(rows, {name: found[name] for name in types})
 
 
-def _open_document(source: Source) -> Table:
+def _open_document(source: Source) -> FileTable:
     data = bytearray()
     for block in source.blocks(longest=math.inf):
         data += block.data
@@ -105,7 +112,7 @@ def _open_document(source: Source) -> Table:
             yield _batch(group, {name: types[name] for name in names})
 
     sample = _batch(records[:SAMPLE_ROWS], types)
-    return Table(f"{source.encoding} JSON", list(types), sample, batches)
+    return FileTable(f"{source.encoding} JSON", list(types), sample, batches)
 
 
 def _document_rows(name: str, document: Any) -> list[Record]:

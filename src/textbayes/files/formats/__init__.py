@@ -1,0 +1,1 @@
+"""Each format that is read, as a `FileTable` of named columns. `detection` chooses among them."""

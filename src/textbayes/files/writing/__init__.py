@@ -1,0 +1,1 @@
+"""Rows of results, in each format that is written."""
