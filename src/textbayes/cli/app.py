@@ -7,10 +7,9 @@ import typer
 
 from textbayes import __version__
 from textbayes.cli import audit, change, evaluate, explain, inspect, predict, serve, train
-from textbayes.cli.groups import with_groups
-from textbayes.cli.help import PlainHelp
 from textbayes.cli.terminal import note, show
-from textbayes.cli.training import TRAINING_FLAGS, already_trained
+from textbayes.cli.train import TRAINING_FLAGS, already_trained
+from textbayes.cli.typer_glue import PlainHelp, with_groups
 from textbayes.errors import TextBayesError
 
 FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141

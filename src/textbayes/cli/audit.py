@@ -1,9 +1,17 @@
 """`textbayes audit`."""
 
+from typing import TYPE_CHECKING
+
 import textbayes
-from textbayes.cli.options import DataPaths, Jobs, OutputFormat, OutputPath, Raw
-from textbayes.cli.reading import LabelledReading, working_on
+from textbayes.cli.arguments import DataPaths, Jobs, OutputFormat, OutputPath, Raw
+from textbayes.cli.reading import LabelledReadOptions, working_on
 from textbayes.cli.terminal import counted, note
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from textbayes.evaluation.auditing import Audit
+    from textbayes.files.reading.dataset import Dataset
 
 
 def audit(
@@ -12,17 +20,47 @@ def audit(
     output: OutputPath = None,
     format: OutputFormat = None,
     raw: Raw = False,
-    reading: LabelledReading,
+    reading: LabelledReadOptions,
     jobs: Jobs = None,
 ) -> None:
     """List the rows whose label seems wrong, most suspect first."""
-    from textbayes.cli.suspects import suspect_rows
     from textbayes.files.writing.output import open_output
 
     with open_output(output, format=format, raw=raw, inputs=files) as write:
         dataset = reading.open(files, keep_columns=True)
         with working_on(dataset, "Auditing"):
             found = textbayes.audit(dataset, n_jobs=jobs)
-            rows = suspect_rows(dataset, found, name_files=len(files) > 1)
+            rows = _suspect_rows(dataset, found, name_files=len(files) > 1)
         write(rows)
     note(f"{counted(len(rows), 'row')} of {dataset.row_count:,} may have a wrong label.")
+
+
+def _suspect_rows(dataset: "Dataset", audit: "Audit", name_files: bool) -> "pa.RecordBatch":
+    """Read the data once more for the audit's rows, and give them in the audit's order."""
+    import numpy as np
+    import pyarrow as pa
+
+    from textbayes.files.arrow import label_values, numbers, strings
+    from textbayes.files.writing.output import with_columns
+
+    wanted = np.sort(audit.rows)
+    found, places, files = [], [], []
+    start = 0
+    for batch in dataset:
+        assert batch.columns is not None
+        first, last = np.searchsorted(wanted, [start, start + len(batch)])
+        chosen = wanted[first:last] - start
+        found.append(batch.columns.take(numbers(chosen)))
+        places.append(batch.rows[chosen])
+        files += [batch.file] * len(chosen)
+        start += len(batch)
+
+    order = numbers(np.searchsorted(wanted, audit.rows))
+    where = {"file": strings(files).take(order)} if name_files else {}
+    where["row"] = numbers(np.concatenate(places)).take(order)
+    verdicts = {
+        "suggested": label_values(audit.suggested.tolist()),
+        "confidence": numbers(audit.confidence),
+        "conflicting": numbers(audit.conflicting.astype(np.uint8)).cast(pa.bool_()),
+    }
+    return with_columns(pa.concat_batches(found).take(order), verdicts, before=where)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from textbayes.cli.arguments import DataPaths, Jobs, ModelPath, NewModelPath, Weight
 from textbayes.cli.models import (
     check_model,
     check_model_output,
@@ -13,8 +14,7 @@ from textbayes.cli.models import (
     open_model,
     sole_writer,
 )
-from textbayes.cli.options import DataPaths, Jobs, ModelPath, NewModelPath, Weight
-from textbayes.cli.reading import LabelledReading, working_on
+from textbayes.cli.reading import LabelledReadOptions, working_on
 from textbayes.cli.summary import size_of
 from textbayes.cli.terminal import counted, note, show
 from textbayes.errors import ChangeError, SettingsError
@@ -33,7 +33,7 @@ def learn(
         Option(metavar="COL", help="A column of the wrong labels that the rows were learnt with."),
     ] = None,
     weight: Weight = None,
-    reading: LabelledReading,
+    reading: LabelledReadOptions,
     jobs: Jobs = None,
 ) -> None:
     """Add labelled texts to a model, or correct their labels."""
@@ -57,7 +57,7 @@ def forget(
     files: DataPaths,
     *,
     weight: Weight = None,
-    reading: LabelledReading,
+    reading: LabelledReadOptions,
     jobs: Jobs = None,
 ) -> None:
     """Take texts out of a model, as if it had never learnt them."""

@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import textbayes
-from textbayes.cli.extras import needs_extra
+from textbayes.cli.arguments import Jobs, Json, Weight
 from textbayes.cli.models import check_output, is_model, open_model
-from textbayes.cli.options import Jobs, Json, Weight
-from textbayes.cli.reading import LabelledReading, working_on
-from textbayes.cli.terminal import note, show, show_json, show_table
-from textbayes.cli.training import Training, already_trained, flag
+from textbayes.cli.reading import LabelledReadOptions, working_on
+from textbayes.cli.terminal import needs_extra, note, show, show_json, show_table
+from textbayes.cli.train import Training, already_trained, flag
 from textbayes.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -35,7 +34,7 @@ def evaluate(
     report: Annotated[
         str | None, Option(metavar="OUT.html", help="Also write a page with charts and mistakes.")
     ] = None,
-    reading: LabelledReading,
+    reading: LabelledReadOptions,
     training: Training,
     weight: Weight = None,
     jobs: Jobs = None,

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from textbayes.cli.arguments import Json, ModelPath
 from textbayes.cli.models import open_model
-from textbayes.cli.options import Json, ModelPath
 from textbayes.cli.terminal import show_json, show_rich
 
 if TYPE_CHECKING:

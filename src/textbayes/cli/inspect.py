@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from textbayes.cli.arguments import Json, ModelPath, OutputFormat, Raw
 from textbayes.cli.models import open_model
-from textbayes.cli.options import Json, ModelPath, OutputFormat, Raw
 from textbayes.cli.summary import facts, settings, size_of, tuning_summary
 from textbayes.cli.terminal import note, show, show_json, show_table
 from textbayes.errors import SettingsError

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from textbayes.cli.arguments import Jobs, ModelPath, OutputFormat, OutputPath, Raw
 from textbayes.cli.models import open_model
-from textbayes.cli.options import Jobs, ModelPath, OutputFormat, OutputPath, Raw
-from textbayes.cli.reading import Reading, working_on
+from textbayes.cli.reading import ReadOptions, working_on
 from textbayes.cli.terminal import counted, note
 from textbayes.errors import DataError, SettingsError
 
@@ -38,11 +38,11 @@ def predict(
     explain: Annotated[
         int | None, Option(metavar="N", min=1, max=100, help="Add each row's N main reasons.")
     ] = None,
-    reading: Reading,
+    reading: ReadOptions,
     jobs: Jobs = None,
 ) -> None:
     """Label texts, adding the columns predicted and confidence."""
-    from textbayes.cli.predictions import Predictions
+    from textbayes.cli.predictions import PredictionWriter
     from textbayes.files.writing.output import open_output
 
     files = files or ["-"]
@@ -51,7 +51,7 @@ def predict(
         raise SettingsError(f"--json cannot go with --format {format}. Leave out one of the two.")
     format = "jsonl" if json else format
     model = open_model(model_path, jobs=1)  # The threads take a batch each.
-    predictions = Predictions(model, min_confidence, top_k, probabilities, scores, explain)
+    predictions = PredictionWriter(model, min_confidence, top_k, probabilities, scores, explain)
     to_terminal = output in (None, "-") and sys.stdout.isatty()
     with open_output(output, format=format, raw=raw, inputs=[model_path, *files]) as out:
         if files == ["-"] and sys.stdin.isatty():

@@ -19,7 +19,7 @@ _MOST_THREADS = 8  # More than one reader can feed would only hold more batches 
 
 
 @dataclass
-class Predictions:
+class PredictionWriter:
     model: Estimator
     min_confidence: float | None
     top_k: int | None

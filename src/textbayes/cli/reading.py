@@ -21,7 +21,7 @@ _option = partial(Option, rich_help_panel="Reading (found from the file unless g
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """Arguments of `textbayes.read`."""
 
     text: Annotated[
@@ -52,7 +52,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class LabelledReading(Reading):
+class LabelledReadOptions(ReadOptions):
     label: Annotated[
         str | None, _option(metavar="COL", help="The label column, by name or position.")
     ] = None

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from textbayes.cli.extras import needs_extra
-from textbayes.cli.options import ModelPath
+from textbayes.cli.arguments import ModelPath
+from textbayes.cli.terminal import needs_extra
 
 
 def serve(

@@ -9,6 +9,7 @@ from itertools import starmap
 from typing import TYPE_CHECKING
 
 from textbayes.display import harmless, one_line
+from textbayes.errors import TextBayesError
 from textbayes.files.atomic import explained_write_errors
 
 if TYPE_CHECKING:
@@ -84,3 +85,15 @@ def progress_bar(title: str, share: Callable[[], float | None]) -> Iterator[None
     console = Console(stderr=True)
     with Live(get_renderable=draw, console=console, transient=True, redirect_stdout=False):
         yield
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Say how to install what a command needs beyond the base package."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise TextBayesError(
+            f"This needs the extra {extra!r}, as {error.name} is not installed. In the textbayes "
+            f'checkout, run: pip install ".[{extra}]"'
+        ) from error

@@ -12,8 +12,8 @@ import uvicorn
 
 from textbayes.errors import SettingsError
 from textbayes.server.access import Access
-from textbayes.server.app import create_app
 from textbayes.server.live import LiveModel
+from textbayes.server.routes import create_app
 
 
 def serve(

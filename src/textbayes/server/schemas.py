@@ -53,13 +53,13 @@ class Predictions(BaseModel):
     results: list[Prediction]
 
 
-class Contribution(BaseModel):
+class FeatureEvidence(BaseModel):
     feature: str
     evidence: float = Field(description="What all of its occurrences add to the log odds.")
     spans: list[tuple[int, int]] = Field(description="Starts and ends, in code points.")
 
 
-class Segment(BaseModel):
+class TextPiece(BaseModel):
     text: str
     evidence: float
     unknown: bool
@@ -71,10 +71,10 @@ class Explained(Prediction):
     log_odds: float = Field(description="`prior + absence +` the evidence of all contributions.")
     prior: float
     absence: float
-    contributions: list[Contribution] = Field(description="Strongest first.")
+    contributions: list[FeatureEvidence] = Field(description="Strongest first.")
     unknown: list[str] = Field(description="The words that the model has not seen.")
     known: bool = Field(description="Whether the model knew any word.")
-    segments: list[Segment] = Field(description="The whole text in pieces, for colouring.")
+    segments: list[TextPiece] = Field(description="The whole text in pieces, for colouring.")
 
 
 class Explanations(BaseModel):
@@ -93,5 +93,5 @@ class Corrected(BaseModel):
     documents: int = Field(description="How many texts the model had learnt after it.")
 
 
-class Problem(BaseModel):
+class Refusal(BaseModel):
     detail: str = Field(description="The cause and the remedy.")

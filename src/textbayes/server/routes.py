@@ -12,10 +12,10 @@ from starlette.types import ASGIApp
 from textbayes import __version__
 from textbayes.server import corrections, schemas
 from textbayes.server.access import Access
+from textbayes.server.corrections import Writer
 from textbayes.server.front import Front
 from textbayes.server.live import LiveModel
 from textbayes.server.problems import handle_problems
-from textbayes.server.writer import Writer
 
 _PAGE_FILES = {
     "/": ("index.html", "text/html"),
@@ -40,7 +40,7 @@ def create_app(live: LiveModel, access: Access) -> ASGIApp:
         docs_url=None,  # both pages would load scripts from another host
         redoc_url=None,
         redirect_slashes=False,
-        responses={"4XX": {"model": schemas.Problem, "description": "The request was refused."}},
+        responses={"4XX": {"model": schemas.Refusal, "description": "The request was refused."}},
         generate_unique_id_function=lambda route: route.name,
     )
     handle_problems(app)
@@ -83,7 +83,7 @@ def _add_questions(app: FastAPI, live: LiveModel, access: Access) -> None:
 def _add_corrections(app: FastAPI, writer: Writer) -> None:
     described: dict[str, Any] = {
         "dependencies": [Depends(HTTPBearer(auto_error=False))],
-        "responses": {503: {"model": schemas.Problem, "description": "Nothing was saved."}},
+        "responses": {503: {"model": schemas.Refusal, "description": "Nothing was saved."}},
     }
 
     @app.post("/learn", **described)
