@@ -1,6 +1,8 @@
-"""Keep users' text from steering a terminal."""
+"""Users' text on a terminal: in tables, and never able to steer it."""
 
 import re
+from collections.abc import Iterable, Sequence
+from itertools import starmap
 
 # Controls other than tab and line feed, marks that reorder a line, and halves of surrogate pairs.
 _UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -14,3 +16,17 @@ def harmless(text: str) -> str:
 def one_line(value: object) -> str:
     """A value as harmless text that fits a cell of a table."""
     return " ".join(harmless(str(value)).split())
+
+
+def text_table(header: Sequence[str], rows: Iterable[Sequence[str]], ragged: bool = False) -> str:
+    """Names on the left, then figures aligned to the right. A `ragged` last column is prose."""
+    from rich.cells import cell_len
+
+    cells = [list(map(one_line, row)) for row in (header, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+
+    def padded(position: int, cell: str) -> str:
+        space = " " * (widths[position] - cell_len(cell))
+        return space + cell if 0 < position < len(header) - ragged else cell + space
+
+    return "\n".join("  ".join(starmap(padded, enumerate(row))).rstrip() for row in cells)

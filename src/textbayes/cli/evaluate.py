@@ -8,8 +8,9 @@ import textbayes
 from textbayes.cli.arguments import Jobs, Json, Weight
 from textbayes.cli.models import check_output, is_model, open_model
 from textbayes.cli.reading import LabelledReadOptions, working_on
-from textbayes.cli.terminal import needs_extra, note, show, show_json, show_table
+from textbayes.cli.terminal import needs_extra, note, show, show_json
 from textbayes.cli.train import Training, already_trained, flag
+from textbayes.display import text_table
 from textbayes.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -93,4 +94,4 @@ def _show(evaluation: "Evaluation") -> None:
         counts = evaluation.confusion_matrix.tolist()
         rows = [[name, *(f"{n:,}" for n in row)] for name, row in zip(labels, counts, strict=True)]
         show("")
-        show_table(["True \\ predicted", *labels], rows, figures=range(1, len(labels) + 1))
+        show(text_table(["True \\ predicted", *labels], rows))

@@ -7,7 +7,8 @@ from typer import Option
 from textbayes.cli.arguments import Json, ModelPath, OutputFormat, Raw
 from textbayes.cli.models import open_model
 from textbayes.cli.summary import facts, settings, size_of, tuning_summary
-from textbayes.cli.terminal import note, show, show_json, show_table
+from textbayes.cli.terminal import note, show, show_json
+from textbayes.display import text_table
 from textbayes.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -72,4 +73,4 @@ def _show(model: "Estimator", top: int) -> None:
         [str(label), f"{texts:,}", ", ".join(f"{name} ({s:.1f})" for name, s in strongest[label])]
         for label, texts in model.class_documents_.items()
     ]
-    show_table(["Class", "Texts", "Strongest features (λ)"], rows, figures=range(1, 2))
+    show(text_table(["Class", "Texts", "Strongest features (λ)"], rows, ragged=True))

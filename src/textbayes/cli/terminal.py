@@ -3,12 +3,11 @@
 import json
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import starmap
 from typing import TYPE_CHECKING
 
-from textbayes.display import harmless, one_line
+from textbayes.display import harmless
 from textbayes.errors import TextBayesError
 from textbayes.files.atomic import explained_write_errors
 
@@ -39,20 +38,6 @@ def show_rich(renderable: "RenderableType") -> None:
         console.print(renderable, soft_wrap=True)
     with explained_write_errors("standard output"):
         print(drawn.get(), end="", flush=True)
-
-
-def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], figures: range) -> None:
-    """The columns at the positions `figures` are aligned to the right."""
-    from rich.cells import cell_len
-
-    cells = [list(map(one_line, row)) for row in (header, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-
-    def padded(position: int, cell: str) -> str:
-        space = " " * (widths[position] - cell_len(cell))
-        return space + cell if position in figures else cell + space
-
-    show("\n".join("  ".join(starmap(padded, enumerate(row))).rstrip() for row in cells))
 
 
 def counted(number: int, one: str, many: str = "") -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from textbayes.display import one_line
+from textbayes.display import one_line, text_table
 from textbayes.evaluation.confidence import CalibrationBin, Cutoff, Route
 from textbayes.evaluation.confusion import Confusion, Scores
 from textbayes.inputs.labels import Label
@@ -92,7 +92,7 @@ class Evaluation:
         title = "Class"
         if len(shown) < len(self.labels):
             title += f" (largest {len(shown)} of {len(self.labels):,})"
-        return _table([title, "Precision", "Recall", f"F{self.beta:g}", "Rows"], rows)
+        return text_table([title, "Precision", "Recall", f"F{self.beta:g}", "Rows"], rows)
 
     def _mistakes(self) -> str:
         wrong = [cell for cell in self.confusions if cell.true != cell.predicted]
@@ -100,7 +100,7 @@ class Evaluation:
             [f"{one_line(cell.true)} taken for {one_line(cell.predicted)}", f"{cell.rows:,}"]
             for cell in wrong[:MOST_PRINTED_MISTAKES]
         ]
-        return _table(["Commonest mistakes", "Rows"], rows) if rows else ""
+        return text_table(["Commonest mistakes", "Rows"], rows) if rows else ""
 
     def _routes(self) -> str:
         # A threshold is printed in full: rounded, it would route other rows.
@@ -110,7 +110,7 @@ class Evaluation:
             else [f"{r.target:.0%}", "0", "0.00%", "out of reach"]
             for r in self.routing
         ]
-        return _table(["Precision", "Rows routed", "Share", "Min confidence"], rows)
+        return text_table(["Precision", "Rows routed", "Share", "Min confidence"], rows)
 
     def _notes(self) -> str:
         notes = []
@@ -124,11 +124,3 @@ class Evaluation:
                 f"Rows with no known word, never routed: {self.rows_without_known_words:,}"
             )
         return "\n".join(notes)
-
-
-def _table(header: list[str], rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    return "\n".join(
-        "  ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])])
-        for name, *figures in [header, *rows]
-    )

@@ -6,13 +6,10 @@ from pathlib import PurePath
 
 from textbayes.errors import DataError
 from textbayes.files.formats.delimited import open_delimited
-from textbayes.files.formats.dialect import SEPARATORS, Dialect
+from textbayes.files.formats.dialect import plain_separator
 from textbayes.files.formats.file_table import (
     FileTable,
     Request,
-    class_names,
-    expected_names,
-    plain,
 )
 from textbayes.files.formats.folders import open_folder
 from textbayes.files.formats.json_records import open_json, open_live_json, starts_with_row
@@ -76,7 +73,7 @@ def _detect(source: Source, request: Request) -> str:
     if re.search(FASTTEXT_LABEL, first):
         return "fasttext"
     asks_for_table = request.text or request.separator or request.header is not None
-    if request.labelled or asks_for_table or _is_table(source.head, request):
+    if request.labelled or asks_for_table or plain_separator(source.head, request).sure:
         return "csv"
     return "lines"
 
@@ -89,21 +86,3 @@ def _is_json(line: str) -> bool:
     except (ValueError, RecursionError):
         return False
     return isinstance(value, list) and bool(value) and isinstance(value[0], str)
-
-
-def _is_table(head: str, request: Request) -> bool:
-    """Texts hold commas too, so lines are split into cells only on good evidence."""
-    expected, classes = expected_names(request), class_names(request)
-    for separator in SEPARATORS:
-        quote = None if separator == "\t" else '"'
-        rows = [row for row in Dialect(separator, quote).first_rows(head) if row]
-        rows = rows[:-1] if len(rows) > 2 else rows  # The last may be cut short.
-        if not rows or len(rows[0]) < 2:
-            continue
-        if any(plain(cell) in expected and cell == cell.strip() for cell in rows[0]):
-            return True
-        if len(rows) > 1 and all(len(row) == len(rows[0]) for row in rows):
-            columns = zip(*rows, strict=True)
-            if separator == "\t" or any(set(map(plain, cells)) <= classes for cells in columns):
-                return True
-    return False

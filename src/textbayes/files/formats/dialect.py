@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from textbayes.errors import SettingsError
-from textbayes.files.formats.file_table import Request
+from textbayes.files.formats.file_table import Request, class_names, expected_names, plain
 from textbayes.files.formats.grid import TITLE_ROWS, Row, filled, named_header, usual_width
 from textbayes.files.formats.source import MAX_ROW_BYTES, Source
 
@@ -20,6 +20,11 @@ ONE_COLUMN = "\x1f"  # A separator that texts do not hold.
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 SEPARATOR_LINE = re.compile(r'"?sep=([\t -~])"?[\r\n]')  # As Excel reads it.
 _GUESS_CHARACTERS = 16_000
+
+
+class Separator(NamedTuple):
+    character: str | None
+    sure: bool = False  # Texts hold commas too. This says that the lines cannot be mere texts.
 
 
 @dataclass(frozen=True)
@@ -72,7 +77,8 @@ def checked_separator(separator: str | None) -> str | None:
 def find_dialect(source: Source, request: Request) -> Dialect:
     head = source.head
     declared = SEPARATOR_LINE.match(head)
-    separator = request.separator or (declared[1] if declared else _evident(head, request))
+    given = request.separator or (declared[1] if declared else None)
+    separator = given or plain_separator(head, request).character
     dialect = Dialect(separator) if separator else _guess(head, list(SEPARATORS))
     if not separator and _splits_sentences(dialect, head):
         dialect = Dialect(ONE_COLUMN)
@@ -119,28 +125,35 @@ def _is_regular(source: Source, dialect: Dialect) -> bool:
     return not open_quote
 
 
-def _evident(head: str, request: Request) -> str | None:
+def plain_separator(head: str, request: Request) -> Separator:
     """Settle the separator from expected names or a plain pattern, without the cost of a guess."""
     even = []
     for separator in SEPARATORS:
         rows = Dialect(separator).first_rows(head)
         top = named_header(rows, request)
         if top is not None and len(rows[top]) > 1 and (not top or usual_width(rows[top + 1 :]) > 1):
-            return separator
-        widths = {len(row) for row in rows[:-1] if filled(row)}  # The last may be cut short.
-        if len(widths) == 1 and widths != {1} and len(rows) > 2:
-            even.append(separator)
-    lines = [line for line in head.splitlines()[:TITLE_ROWS] if line.strip()]
-    if all("\t" in line for line in lines):
-        return "\t"
-    if len(even) == 1:
+            expected = expected_names(request)
+            bare = any(plain(cell) in expected and cell == cell.strip() for cell in rows[top])
+            return Separator(separator, sure=bare and not any(rows[:top]))
+        rows = [row for row in rows if filled(row)]
+        rows = rows[:-1] if len(rows) > 2 else rows  # The last may be cut short.
+        if len(rows) > 1 and len(set(map(len, rows))) == 1 and len(rows[0]) > 1:
+            classes = class_names(request)
+            labelled = any(set(map(plain, cells)) <= classes for cells in zip(*rows, strict=True))
+            even.append(Separator(separator, sure=labelled or separator == "\t"))
+    tabs = [line.count("\t") for line in head.splitlines()[:TITLE_ROWS] if line.strip()]
+    if all(tabs):
+        return Separator(
+            "\t", sure=len(tabs) > 1 and len(set(tabs[:-1] if tabs[2:] else tabs)) == 1
+        )
+    if len(even := [each for each in even if each.sure] or even) == 1:
         return even[0]
     # A lone name such as "Reviews" may head one column, or be the title of a table.
     rows = Dialect(ONE_COLUMN).first_rows(head)
     if named_header(rows, request) is not None:
         cut = [bool(re.search(r"\S[\t,;|]\S", row[0])) for row in rows if filled(row)]
-        return ONE_COLUMN if sum(cut) <= len(cut) / 2 else None
-    return None
+        return Separator(ONE_COLUMN if sum(cut) <= len(cut) / 2 else None)
+    return Separator(None)
 
 
 def _guess(head: str, separators: list[str]) -> Dialect:
