@@ -18,6 +18,15 @@ def one_line(value: object) -> str:
     return " ".join(harmless(str(value)).split())
 
 
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"1 {one}" if number == 1 else f"{number:,} {many or one + 's'}"
+
+
+def some(items: Sequence[str], most: int = 5) -> str:
+    """A list of any length, in a few words."""
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if items[most:] else "")
+
+
 def text_table(header: Sequence[str], rows: Iterable[Sequence[str]], ragged: bool = False) -> str:
     """Names on the left, then figures aligned to the right. A `ragged` last column is prose."""
     from rich.cells import cell_len

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import textbayes
 from textbayes.cli.arguments import DataPaths, Jobs, OutputFormat, OutputPath, Raw
 from textbayes.cli.reading import LabelledReadOptions, working_on
-from textbayes.cli.terminal import counted, note
+from textbayes.cli.terminal import note
+from textbayes.display import counted
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -16,7 +16,8 @@ from textbayes.cli.models import (
 )
 from textbayes.cli.reading import LabelledReadOptions, working_on
 from textbayes.cli.summary import size_of
-from textbayes.cli.terminal import counted, note, show
+from textbayes.cli.terminal import note, show
+from textbayes.display import counted, some
 from textbayes.errors import ChangeError, SettingsError
 
 if TYPE_CHECKING:
@@ -103,8 +104,7 @@ def _changing(path: str, jobs: int | None) -> Iterator["Estimator"]:
     after = model.class_documents_
     for title, labels in (("New", after.keys() - before), ("Emptied", before.keys() - after)):
         if labels:
-            names = sorted(map(repr, labels))
-            note(f"{title} classes: {', '.join(names[:20])}{', ...' if names[20:] else ''}")
+            note(f"{title} classes: {some(sorted(map(repr, labels)), 20)}")
 
 
 def _correct(model: "Estimator", dataset: "Dataset") -> int:

@@ -9,7 +9,8 @@ from typer import Argument, Option
 from textbayes.cli.arguments import Jobs, ModelPath, OutputFormat, OutputPath, Raw
 from textbayes.cli.models import open_model
 from textbayes.cli.reading import ReadOptions, working_on
-from textbayes.cli.terminal import counted, note
+from textbayes.cli.terminal import note
+from textbayes.display import counted
 from textbayes.errors import DataError, SettingsError
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sized
 from typing import TYPE_CHECKING, Any
 
-from textbayes.cli.terminal import counted
+from textbayes.display import counted
 
 if TYPE_CHECKING:
     from textbayes.estimators.estimator import Estimator

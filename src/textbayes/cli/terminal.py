@@ -40,10 +40,6 @@ def show_rich(renderable: "RenderableType") -> None:
         print(drawn.get(), end="", flush=True)
 
 
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"1 {one}" if number == 1 else f"{number:,} {many or one + 's'}"
-
-
 @contextmanager
 def progress_bar(title: str, share: Callable[[], float | None]) -> Iterator[None]:
     """On a terminal, once the work has proved long, show the share of it that is done."""

@@ -143,9 +143,7 @@ def plain_separator(head: str, request: Request) -> Separator:
             even.append(Separator(separator, sure=labelled or separator == "\t"))
     tabs = [line.count("\t") for line in head.splitlines()[:TITLE_ROWS] if line.strip()]
     if all(tabs):
-        return Separator(
-            "\t", sure=len(tabs) > 1 and len(set(tabs[:-1] if tabs[2:] else tabs)) == 1
-        )
+        return Separator("\t", sure=len(tabs) > 1 and len({*tabs[:2], *tabs[:-1]}) == 1)
     if len(even := [each for each in even if each.sure] or even) == 1:
         return even[0]
     # A lone name such as "Reviews" may head one column, or be the title of a table.

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from textbayes.errors import SettingsError
-from textbayes.files.lexicons.entries import Pairs, read_lines
-from textbayes.files.lexicons.mappings import mapping_pairs, read_json
+from textbayes.files.lexicons.entries import Pairs, mapping_pairs, read_json, read_lines
 from textbayes.files.lexicons.published import read_general_inquirer, read_liwc, read_mpqa
 from textbayes.files.lexicons.tables import checked_words, read_table_or_list
 

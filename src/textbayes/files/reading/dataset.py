@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from textbayes.display import counted, some
 from textbayes.errors import DataError, SettingsError
 from textbayes.files.arrow import count, is_blank
 from textbayes.files.formats.detection import INPUT_FORMATS
@@ -115,7 +116,7 @@ class Dataset:
         files: dict[str, list[str]] = {}
         for each in self._inputs:
             files.setdefault(each.how, []).append(each.source.name)
-        return "; ".join(f"{_some(names)} ({how})" for how, names in files.items())
+        return "; ".join(f"{some(names)} ({how})" for how, names in files.items())
 
     @property
     def remembered(self) -> dict[str, Any]:
@@ -141,17 +142,17 @@ class Dataset:
         """What the user should know. Complete once a pass has ended."""
         notes = [note for each in self._inputs for note in each.notes]
         if self._tally.unlabelled:
-            notes.append(f"Passed over {_rows(self._tally.unlabelled)} with no label.")
+            notes.append(f"Passed over {counted(self._tally.unlabelled, 'row')} with no label.")
         if self._tally.blank:
-            notes.append(f"Found {_rows(self._tally.blank)} with no text.")
+            notes.append(f"Found {counted(self._tally.blank, 'row')} with no text.")
         if merged := self._spellings.merged:
-            pairs = _some([f"{typed!r} as {winner!r}" for typed, winner in merged.items()])
+            pairs = some([f"{typed!r} as {winner!r}" for typed, winner in merged.items()])
             notes.append(
                 f"Labels that differ only in letter case are one class: read {pairs}. "
                 "--keep-label-case keeps them apart."
             )
         if alike := self._spellings.alike:
-            pairs = _some([f"{one!r} and {other!r}" for one, other in alike])
+            pairs = some([f"{one!r} and {other!r}" for one, other in alike])
             notes.append(f"Some labels look alike, but are different classes: {pairs}.")
         return notes
 
@@ -191,7 +192,9 @@ class Dataset:
                     yield batch
             each.source.progress = 1.0
         if tally.rows > _FEWEST_ROWS_OF_IDS and _nearly_all(len(tally.new_labels), tally.rows):
-            raise self._too_many_labels(f"{len(tally.new_labels):,} labels in {_rows(tally.rows)}")
+            raise self._too_many_labels(
+                f"{len(tally.new_labels):,} labels in {counted(tally.rows, 'row')}"
+            )
         if not tally.rows:
             raise DataError(f"No row has a label in {self.description}. Check --label.")
         if self._labelled and tally.blank == tally.rows:
@@ -220,14 +223,6 @@ class Dataset:
 
 def _nearly_all(part: int, whole: int) -> bool:
     return part > 0.95 * whole
-
-
-def _rows(number: int) -> str:
-    return "1 row" if number == 1 else f"{number:,} rows"
-
-
-def _some(items: list[str]) -> str:
-    return ", ".join(items[:5]) + (f" and {len(items) - 5:,} more" if len(items) > 5 else "")
 
 
 def _optional(column: Column | None) -> str | None:

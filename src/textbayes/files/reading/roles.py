@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+from textbayes.display import some
 from textbayes.errors import DataError
 from textbayes.files.formats.file_table import (
     LABEL_NAMES,
@@ -187,7 +188,7 @@ def _listed(table: FileTable, columns: list[int]) -> str:
         name = repr(table.names[i]) if table.header else str(i + 1)
         return f"{name} (such as {table.values[i][0][:30]!r})" if table.values[i] else name
 
-    return ", ".join(map(shown, columns[:30])) + (", ..." if len(columns) > 30 else "")
+    return some(list(map(shown, columns)), 30)
 
 
 def _title(table: FileTable, column: int) -> str:
