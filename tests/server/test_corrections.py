@@ -44,7 +44,11 @@ def test_a_refused_correction_changes_nothing(serve):
 
 def test_learn_move_and_forget_are_exact(serve, file_of):
     client = serve(NaiveBayes().fit(*TINY), token="t")
-    assert client.post("/learn", json=LESSON).json() == {"rows": 1, "documents": 3}
+    assert client.post("/learn", json=LESSON).json() == {
+        "rows": 1,
+        "documents": 3,
+        "new_classes": ["sales"],
+    }
     moved = LESSON | {"labels": ["billing"]}
     client.post("/learn", json=moved | {"was": ["sales"]}).raise_for_status()
     assert predicted(client, "refund") == "billing"
@@ -91,3 +95,10 @@ def test_a_replaced_file_is_served_and_a_damaged_one_is_not(serve):
     client.path.write_bytes(b"no model")
     assert any(b"previous model is still served" in line for line in client.process.stdout)
     assert predicted(client, "good") == "new"
+
+
+def test_a_label_is_matched_to_its_class_as_in_a_file(serve):
+    client = serve(NaiveBayes().fit(["my card", "a fee"], ["card_arrival", "1"]), token="t")
+    lesson = {"texts": ["a", "b", "c", "d"], "labels": ["Card_Arrival", "1.0", "New", "NEW"]}
+    assert client.post("/learn", json=lesson).json()["new_classes"] == ["New"]
+    assert load(client.path).class_documents_ == {"1": 2, "New": 2, "card_arrival": 2}

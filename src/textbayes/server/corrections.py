@@ -4,13 +4,15 @@ import asyncio
 import json
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from textbayes.errors import DataError
 from textbayes.estimators.estimator import Estimator
+from textbayes.files.reading.spellings import Spellings
 from textbayes.inputs.labels import Label
-from textbayes.server.live import Change, LiveModel
+from textbayes.server.live import Change, LiveModel, Outcome
 from textbayes.server.schemas import ForgetRequest, LearnRequest
 
 _KINDS = {
@@ -47,8 +49,15 @@ def _typed(labels: list[Label], field: str, model: Estimator) -> list[Label]:
         if not str(typed[row]).strip():
             break
     else:
-        return typed
+        return _respelled(typed, model) if kind is str else typed
     raise DataError(f"{field}[{row}] does not suit this model. Its labels are {_KINDS[kind]}.")
+
+
+def _respelled(labels: list[Any], model: Estimator) -> list[Label]:
+    """Match labels to the model's classes as those in a file are matched."""
+    known = model.class_documents_
+    spellings = Spellings(list(known), map(str.strip, labels), keep_case=False)
+    return [label if label in known else spellings.spell(label) or label for label in labels]
 
 
 class Writer:
@@ -56,12 +65,12 @@ class Writer:
 
     def __init__(self, live: LiveModel) -> None:
         self._live = live
-        self._waiting: deque[tuple[Change, Future[int]]] = deque()
+        self._waiting: deque[tuple[Change, Future[Outcome]]] = deque()
         self._thread = ThreadPoolExecutor(1)  # its own, so that predictions never queue behind it
 
-    async def correct(self, change: Change) -> int:
-        """Return once the change is on disk and served, with how many texts the model then had."""
-        outcome: Future[int] = Future()
+    async def correct(self, change: Change) -> Outcome:
+        """Return once the change is on disk and served."""
+        outcome: Future[Outcome] = Future()
         outcome.set_running_or_notify_cancel()  # once queued, it cannot be taken back
         self._waiting.append((change, outcome))
         self._thread.submit(self._save_waiting)

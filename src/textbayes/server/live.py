@@ -8,12 +8,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from textbayes.errors import ChangeError, TextBayesError
 from textbayes.estimators.estimator import Estimator
 from textbayes.estimators.loading import load
 from textbayes.files.atomic import atomic_write
 from textbayes.files.locking import locked
+from textbayes.inputs.labels import Label
 from textbayes.server.edition import Edition
 
 Change = Callable[[Estimator], object]
@@ -21,6 +23,11 @@ _Stamp = tuple[int, ...]  # differs for every state of a file, and is empty for 
 
 _POLL_SECONDS = 0.25
 _log = logging.getLogger("textbayes")
+
+
+class Outcome(NamedTuple):
+    documents: int  # How many texts the model had learnt after the change.
+    new_classes: list[Label]
 
 
 class _ReplacedError(Exception):
@@ -36,19 +43,19 @@ class LiveModel:
         self._seen = self._stamp()
         self.edition = Edition(load(path))
 
-    def correct(self, changes: list[Change]) -> dict[Change, int | Exception]:
+    def correct(self, changes: list[Change]) -> dict[Change, Outcome | Exception]:
         """Change the model that the file holds now, save it, and only then serve it.
 
-        Each change gives the number of texts learnt after it, or the error that ruled it out.
+        Each change gives its outcome, or the error that ruled it out.
         """
         refused: dict[Change, Exception] = {}
         with locked(self._path), self._publishing:
             while todo := [change for change in changes if change not in refused]:
                 before, model = self._stamp(), load(self._path)
-                documents: dict[Change, int] = {}
+                done: dict[Change, Outcome] = {}
                 try:
                     for change in todo:
-                        documents[change] = _apply(change, model)
+                        done[change] = _apply(change, model)
                 except Exception as error:
                     refused[change] = error  # the others start again, on a model it never touched
                     continue
@@ -56,7 +63,7 @@ class LiveModel:
                     edition = Edition(model)
                     self._seen = self._save(model, before)
                     self.edition = edition
-                    return {**documents, **refused}
+                    return {**done, **refused}
         return {**refused}
 
     def _save(self, model: Estimator, before: _Stamp) -> _Stamp:
@@ -122,9 +129,10 @@ class LiveModel:
         return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _apply(change: Change, model: Estimator) -> int:
+def _apply(change: Change, model: Estimator) -> Outcome:
+    before = model.class_documents_
     change(model)
     documents = model.class_documents_
     if len(documents) < 2:
         raise ChangeError("This would leave fewer than two classes. Teach another class first.")
-    return sum(documents.values())
+    return Outcome(sum(documents.values()), [label for label in documents if label not in before])

@@ -89,11 +89,11 @@ def _add_corrections(app: FastAPI, writer: Writer) -> None:
     @app.post("/learn", **described)
     async def learn(request: schemas.LearnRequest) -> schemas.Corrected:
         """Learn texts, or with `was` move them to other labels. It is saved before the answer."""
-        documents = await writer.correct(partial(corrections.learn, request))
-        return schemas.Corrected(rows=len(request.texts), documents=documents)
+        outcome = await writer.correct(partial(corrections.learn, request))
+        return schemas.Corrected(rows=len(request.texts), **outcome._asdict())
 
     @app.post("/forget", **described)
     async def forget(request: schemas.ForgetRequest) -> schemas.Corrected:
         """Take away what texts taught. It is saved before the answer."""
-        documents = await writer.correct(partial(corrections.forget, request))
-        return schemas.Corrected(rows=len(request.texts), documents=documents)
+        outcome = await writer.correct(partial(corrections.forget, request))
+        return schemas.Corrected(rows=len(request.texts), **outcome._asdict())

@@ -91,6 +91,7 @@ class Health(BaseModel):
 class Corrected(BaseModel):
     rows: int = Field(description="How many texts the correction held.")
     documents: int = Field(description="How many texts the model had learnt after it.")
+    new_classes: list[Label] = Field(description="The classes that it added to the model.")
 
 
 class Refusal(BaseModel):
