@@ -5,6 +5,7 @@ import os
 import pty
 import subprocess
 import sys
+import uuid
 
 import openpyxl
 import pyarrow as pa
@@ -40,14 +41,16 @@ def csv_rows(path, separator=","):
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
 @given(rows=ROWS)
+@example(rows=[("@you", "-"), ("'=1", "''+"), ("'-1", "-1"), ("'tis", "'")])
 @example(rows=[("<r>&</r>", "_x0041_"), ("{=1+1}", "http://a.example")])
 def test_any_texts_and_labels_come_back(tmp_path, extension, rows):
     texts, labels = map(list, zip(("first", "x"), *rows, strict=True))
     path = tmp_path / f"out.{extension}"
-    write(path, pa.record_batch({"text": texts, "label": labels}), raw=True)
+    write(path, pa.record_batch({"text": texts, "label": labels}))
     data = read(path, keep_label_case=True, encoding="utf-8", classes=labels)
     assert (data.texts, data.labels) == (texts, labels)
     if extension in ("csv", "tsv"):
+        write(path, pa.record_batch({"text": texts, "label": labels}), raw=True)
         separator = "," if extension == "csv" else "\t"
         assert csv_rows(path, separator)[2:] == list(map(list, rows))
     if extension == "jsonl":
@@ -85,6 +88,29 @@ def test_columns_of_any_type(tmp_path):
     spelled = [str(2**60), "0.25", "true", "2024-01-02", '["a", "b"]', "x"]
     assert csv_rows(tmp_path / "out.csv")[1:] == [spelled, [""] * 6]
     assert openpyxl.load_workbook(tmp_path / "out.xlsx").active["A2"].value == str(2**60)
+
+
+def test_awkward_parquet_values_are_valid_json(tmp_path):
+    key = uuid.UUID(bytes=b"sixteen letters!")
+    columns = {
+        "list": [[1.5, float("nan"), float("inf")]],
+        "json": pa.array(['{\n  "a": "b\\nc"\r\n}'], pa.json_()),
+        "id": pa.array([key.bytes], pa.uuid()),
+    }
+    write(tmp_path / "out.jsonl", pa.record_batch(columns))
+    (line,) = (tmp_path / "out.jsonl").read_text().splitlines()
+    assert json.loads(line) == {"list": [1.5, None, None], "json": {"a": "b\nc"}, "id": str(key)}
+
+
+def test_escaped_cells_are_counted_in_a_note_and_an_escaped_name_comes_back(tmp_path):
+    notes, path = [], tmp_path / "out.csv"
+    batch = pa.record_batch({"@text": ["@a", "b", "@c"], "label": ["-", "+", "0"]})
+    write(path, batch, note=notes.append, raw=True)
+    assert not notes
+    write(path, batch, note=notes.append)
+    assert "4 cells" in notes[0]
+    assert "--raw" in notes[0]
+    assert read(path, text="@text").texts == ["@a", "b", "@c"]
 
 
 def test_added_columns_leave_the_inputs_alone():

@@ -27,7 +27,7 @@ def audit(
     """List the rows whose label seems wrong, most suspect first."""
     from textbayes.files.writing.output import open_output
 
-    with open_output(output, format=format, raw=raw, inputs=files) as write:
+    with open_output(output, format=format, raw=raw, inputs=files, note=note) as write:
         dataset = reading.open(files, keep_columns=True)
         with working_on(dataset, "Auditing"):
             found = textbayes.audit(dataset, n_jobs=jobs)

@@ -44,7 +44,7 @@ def inspect(
     if export:
         from textbayes.files.writing.output import open_output
 
-        with open_output(export, format=format, raw=raw, inputs=[model_path]) as write:
+        with open_output(export, format=format, raw=raw, inputs=[model_path], note=note) as write:
             table = model.feature_table()
             for batch in table.to_batches(_EXPORTED_ROWS):
                 write(batch)

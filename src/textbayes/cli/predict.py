@@ -54,7 +54,7 @@ def predict(
     model = open_model(model_path, jobs=1)  # The threads take a batch each.
     predictions = PredictionWriter(model, min_confidence, top_k, probabilities, scores, explain)
     to_terminal = output in (None, "-") and sys.stdout.isatty()
-    with open_output(output, format=format, raw=raw, inputs=[model_path, *files]) as out:
+    with open_output(output, format=format, raw=raw, inputs=[model_path, *files], note=note) as out:
         if files == ["-"] and sys.stdin.isatty():
             note("Type one text a line. Ctrl-D ends.")
         live = out.format == "jsonl"  # Only there may a later row bring a new column.

@@ -29,6 +29,14 @@ def strings(values: Iterable[str | None]) -> pa.Array:
     return pa.Array.from_buffers(TEXT, len(cells), buffers)
 
 
+def text_batch(
+    rows: Sequence[Sequence[str]], header: list[str], names: list[str]
+) -> pa.RecordBatch:
+    """Make a batch of the columns with these `names`."""
+    positions = map(header.index, names)
+    return pa.RecordBatch.from_arrays([strings(row[i] for row in rows) for i in positions], names)
+
+
 def string(value: str) -> pa.Scalar:
     return strings([value])[0]
 
@@ -77,6 +85,8 @@ def as_text(column: pa.Array) -> pa.Array:
     if isinstance(column.type, pa.JsonType):
         cells = column.storage.to_pylist()
         column = strings(cell and _spell(json.loads(cell)) for cell in cells)
+    elif isinstance(column.type, pa.UuidType):
+        column = strings(map(_spell, column.to_pylist()))
     elif pa.types.is_floating(column.type):
         column = pc.if_else(pc.is_nan(column), pa.nulls(1, column.type)[0], column)
     try:
@@ -98,10 +108,25 @@ def added_names(existing: Iterable[str], wanted: Iterable[str]) -> list[str]:
 
 
 def to_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, default=str)
+    try:
+        return json.dumps(value, ensure_ascii=False, default=str, allow_nan=False)
+    except ValueError:  # JSON has no NaN and no infinity, so they become null.
+        return to_json(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None))
 
 
 def _spell(value: object) -> str | None:
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
-    return value if value is None or isinstance(value, str) else to_json(value)
+    if isinstance(value, bool | list | dict):
+        return to_json(value)
+    return None if value is None else str(value)
+
+
+def end_to_end(texts: pa.Array) -> pa.Buffer:
+    """The texts end to end, without a copy."""
+    offsets, data = offsets_of(texts), texts.buffers()[2]
+    return data[offsets[0] : offsets[-1]] if data else pa.py_buffer(b"")
+
+
+def offsets_of(texts: pa.Array) -> NDArray[np.int64]:
+    return np.frombuffer(texts.buffers()[1], np.int64, len(texts) + 1, 8 * texts.offset)

@@ -7,13 +7,14 @@ module takes over: it is slower, but it forgives what is harmless and knows its 
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 
 import pyarrow as pa
 import pyarrow.csv
 
 from textbayes.errors import DataError
-from textbayes.files.arrow import TEXT
+from textbayes.files.arrow import TEXT, strings
 from textbayes.files.formats.dialect import (
     SEPARATOR_LINE,
     Dialect,
@@ -30,6 +31,7 @@ from textbayes.files.formats.file_table import (
 )
 from textbayes.files.formats.grid import Layout, Row, filled, find_layout
 from textbayes.files.formats.source import MAX_ROW_BYTES, Block, Source, count_lines
+from textbayes.files.formulas import unescaped
 
 
 def open_delimited(source: Source, request: Request) -> FileTable:
@@ -38,13 +40,22 @@ def open_delimited(source: Source, request: Request) -> FileTable:
     if SEPARATOR_LINE.match(source.head):
         rows[0] = []
     layout = find_layout(source.name, rows, request)
+    if layout.header:
+        layout = replace(layout, header=unescaped(strings(layout.header)).to_pylist())
 
     def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
         blocks = _after_line(line_ends[layout.start], source.blocks())
-        return (batch.select(names) for batch in _batches(source.name, blocks, dialect, layout))
+        return (
+            _unescaped(batch.select(names))
+            for batch in _batches(source.name, blocks, dialect, layout)
+        )
 
     how = f"{source.encoding} text, {dialect.how}, {layout.how}"
-    return FileTable(how, layout.header, layout.batch(rows[layout.start :]), batches)
+    return FileTable(how, layout.header, _unescaped(layout.batch(rows[layout.start :])), batches)
+
+
+def _unescaped(batch: pa.RecordBatch) -> pa.RecordBatch:
+    return pa.RecordBatch.from_arrays(list(map(unescaped, batch.columns)), schema=batch.schema)
 
 
 def _first_rows(source: Source, dialect: Dialect) -> tuple[list[Row], list[int]]:

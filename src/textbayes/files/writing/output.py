@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
 
-from textbayes.display import harmless
+from textbayes.display import counted, harmless
 from textbayes.errors import SettingsError
 from textbayes.files.arrow import added_names
 from textbayes.files.atomic import atomic_write, explained_write_errors
@@ -38,7 +38,12 @@ class Output(NamedTuple):
 
 @contextmanager
 def open_output(
-    path: File | None, *, format: str | None = None, raw: bool = False, inputs: Iterable[File] = ()
+    path: File | None,
+    *,
+    format: str | None = None,
+    raw: bool = False,
+    inputs: Iterable[File] = (),
+    note: Callable[[str], object] = lambda _: None,
 ) -> Iterator[Output]:
     """Open a place for batches, which must all have the same columns.
 
@@ -47,6 +52,7 @@ def open_output(
         format: One of `OUTPUT_FORMATS`. By default the extension decides, or else it is CSV.
         raw: Leave cells of CSV and TSV as they are, even if a spreadsheet would run them.
         inputs: The files in use, the model among them. `path` must not be one of them.
+        note: It is told at the end if any cell was changed.
     """
     target = None if path is None or path == "-" else Path(path)
     compression = _COMPRESSIONS.get(target.suffix.lower()) if target else None
@@ -55,6 +61,7 @@ def open_output(
     terminal = target is None and sys.stdout.isatty()
     if kind in ("parquet", "xlsx") and (terminal or compression):
         raise SettingsError(f"{kind} needs a file of its own. Name one with -o, as in out.{kind}.")
+    escapes: list[int] = []
     with ExitStack() as stack:
         if target:
             file = stack.enter_context(atomic_write(target))
@@ -71,7 +78,12 @@ def open_output(
 
             yield Output(kind, stack.enter_context(workbook_writer(file)))
         else:
-            yield _text_writer(file, kind, raw, terminal, compression)
+            yield _text_writer(file, kind, raw, terminal, compression, escapes)
+    if any(escapes):
+        note(
+            f"Put an apostrophe before {counted(sum(escapes), 'cell')} that a spreadsheet would "
+            "run as a formula. textbayes reads the file back without them; --raw leaves them out."
+        )
 
 
 def with_columns(
@@ -112,7 +124,12 @@ def _checked_format(format: str | None, path: Path | None) -> str:
 
 
 def _text_writer(
-    file: BinaryIO, kind: str, raw: bool, terminal: bool, compression: str | None
+    file: BinaryIO,
+    kind: str,
+    raw: bool,
+    terminal: bool,
+    compression: str | None,
+    escapes: list[int],
 ) -> Output:
     separator = "\t" if kind == "tsv" else ","
     needs_header = kind != "jsonl"
@@ -126,7 +143,11 @@ def _text_writer(
     def encode(batch: pa.RecordBatch) -> tuple[list[str], pa.Buffer]:
         if not len(batch):
             return batch.schema.names, b""
-        rows = json_rows(batch) if kind == "jsonl" else delimited_rows(batch, separator, raw)
+        if kind == "jsonl":
+            return batch.schema.names, finished(json_rows(batch))
+        rows, escaped = delimited_rows(batch, separator, raw)
+        if escaped:
+            escapes.append(escaped)
         return batch.schema.names, finished(rows)
 
     def send(encoded: tuple[list[str], pa.Buffer]) -> None:

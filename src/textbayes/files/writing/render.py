@@ -3,21 +3,19 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from textbayes.files.arrow import TEXT, as_text, count, joined, string, strings, to_json
-
-_FORMULA = r"^([\t\r]|\s*[-=+@＝＋－＠])"
-_MAY_START_FORMULA = np.isin(np.arange(256), list(b"\t\n\f\r -=+@\xef"))  # by first byte
-_NUMBER = r"^\s*[-+](\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?%?\s*$"
+from textbayes.files.arrow import TEXT, as_text, end_to_end, joined, string, strings, to_json
+from textbayes.files.formulas import escaped
 
 
 def delimited_header(names: list[str], separator: str, raw: bool) -> pa.Buffer:
     row = pa.RecordBatch.from_arrays([strings([name]) for name in names], names)
-    return delimited_rows(row, separator, raw)
+    return delimited_rows(row, separator, raw)[0]
 
 
-def delimited_rows(batch: pa.RecordBatch, separator: str, raw: bool) -> pa.Buffer:
+def delimited_rows(batch: pa.RecordBatch, separator: str, raw: bool) -> tuple[pa.Buffer, int]:
+    """The rows, and how many of their cells were escaped."""
+    escapes = 0
     # pyarrow's own writer quotes every text, which `cut` and people would then have to undo.
     parts: list[pa.Array | str] = []
     for column in batch.columns:
@@ -25,9 +23,10 @@ def delimited_rows(batch: pa.RecordBatch, separator: str, raw: bool) -> pa.Buffe
         if _is_number(column.type):
             parts += [cells, separator]
             continue
-        cells = cells if raw else _defused(cells)
+        cells, more = (cells, 0) if raw else escaped(cells)
+        escapes += more
         parts += [*_quoted(cells, separator, alone=batch.num_columns == 1), separator]
-    return _bytes(joined([*parts[:-1], "\n"]))
+    return end_to_end(joined([*parts[:-1], "\n"])), escapes
 
 
 def json_rows(batch: pa.RecordBatch) -> pa.Buffer:
@@ -35,14 +34,14 @@ def json_rows(batch: pa.RecordBatch) -> pa.Buffer:
     for name, column in zip(batch.schema.names, batch.columns, strict=True):
         values = pc.fill_null(_json_values(column), string("null"))
         parts += [f"{', ' if parts else '{'}{to_json(name)}: ", values]
-    return _bytes(joined([*parts, "}\n"]))
+    return end_to_end(joined([*parts, "}\n"]))
 
 
 def _quoted(cells: pa.Array, separator: str, alone: bool) -> list[pa.Array]:
     """The parts that spell each cell, with quotation marks where it needs them."""
     # A spreadsheet may split at a semicolon or a tab, whichever separator is meant.
     marks = '"\r\n\t' if separator == "\t" else '"\r\n\t,;'
-    content = _bytes(cells).to_pybytes()  # Searching it whole is far quicker than cell by cell.
+    content = end_to_end(cells).to_pybytes()  # Searching it whole is far quicker than cell by cell.
     if not alone and not any(mark in content for mark in marks.encode()):
         return [cells]
     # Most readers pass over an empty line.
@@ -51,24 +50,11 @@ def _quoted(cells: pa.Array, separator: str, alone: bool) -> list[pa.Array]:
     return [quote, pc.replace_substring(cells, '"', '""') if b'"' in content else cells, quote]
 
 
-def _defused(cells: pa.Array) -> pa.Array:
-    """Put an apostrophe before each cell that a spreadsheet would run."""
-    offsets, codes = _offsets(cells), np.frombuffer(_bytes(cells), np.uint8)
-    firsts = codes[offsets[offsets < offsets[-1]] - offsets[0]]
-    if not _MAY_START_FORMULA[firsts].any():
-        return cells
-    risky = pc.match_substring_regex(cells, _FORMULA)
-    if not count(risky):
-        return cells
-    risky = pc.and_not(risky, pc.match_substring_regex(cells, _NUMBER))
-    return joined([pc.if_else(risky, string("'"), string("")), cells])
-
-
 def _json_values(column: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(column.type):
         return _json_values(column.dictionary).take(column.indices)
     if isinstance(column.type, pa.JsonType):
-        return column.storage.cast(TEXT)
+        return pc.replace_substring_regex(column.storage.cast(TEXT), r"[\r\n]\s*", " ")
     if pa.types.is_nested(column.type):
         return strings(map(to_json, column.to_pylist()))
     missing = pa.nulls(1, TEXT)[0]
@@ -77,7 +63,7 @@ def _json_values(column: pa.Array) -> pa.Array:
     if _is_number(column.type) or pa.types.is_boolean(column.type):
         return column.cast(TEXT)
     texts = as_text(column)
-    codes = np.frombuffer(_bytes(texts), np.uint8)
+    codes = np.frombuffer(end_to_end(texts), np.uint8)
     controls = np.flatnonzero(np.bincount(codes[codes < 32]))
     for character in ["\\", '"', *map(chr, controls)]:
         texts = pc.replace_substring(texts, character, to_json(character)[1:-1])
@@ -88,13 +74,3 @@ def _json_values(column: pa.Array) -> pa.Array:
 def _is_number(kind: pa.DataType) -> bool:
     types = pa.types
     return bool(types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind))
-
-
-def _bytes(texts: pa.Array) -> pa.Buffer:
-    """The texts end to end, without a copy."""
-    offsets, data = _offsets(texts), texts.buffers()[2]
-    return data[offsets[0] : offsets[-1]] if data else pa.py_buffer(b"")
-
-
-def _offsets(texts: pa.Array) -> NDArray[np.int64]:
-    return np.frombuffer(texts.buffers()[1], np.int64, len(texts) + 1, 8 * texts.offset)
