@@ -72,6 +72,7 @@ def test_json_lines_that_change_after_the_sample_lose_nothing(saved):
     [
         ('{"text": "cut', "line 1501,"),
         ("[1]", "line 1501,"),
+        ("null", "line 1501, is not a JSON object"),
         ('{"text": "a", "label": ["x", "y"]}', "row 1501, has a list"),
     ],
 )
@@ -108,6 +109,41 @@ def test_one_of_several_sheets_must_be_chosen(tmp_path):
     with pytest.raises(DataError, match="--sheet: 'May', 'June'"):
         read(path)
     assert read(path, sheet="june").texts == ["b"]
+
+
+def test_a_stray_cell_far_from_the_table_is_refused_before_room_is_made_for_it(tmp_path):
+    path = tmp_path / "data.xlsx"
+    book = workbook(path, only=[["text", "label"], ["a", "x"], ["b", "y"]])
+    book["only"].cell(1_048_576, 91).number_format = "0%"  # A format alone takes no room.
+    book.save(path)
+    assert read(path).texts == ["a", "b"]
+    book["only"].cell(1_048_576, 91, "oops")
+    book.save(path)
+    with pytest.raises(DataError, match="row 1,048,576 and column CM, but has only 7 cells"):
+        read(path)
+
+
+def test_a_null_line_that_arrives_alone_from_a_pipe_is_named():
+    command = [sys.executable, "-c", ECHO.replace("=True)", "=True, live=True)"), "-", "jsonl"]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(command, text=True, **pipes) as process:
+        print('{"text": "a"}', file=process.stdin, flush=True)
+        process.stdout.readline()
+        assert "line 2, is not a JSON object" in process.communicate("null\n")[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "advice"),
+    [
+        ("d.json", '{"train": [["a", "x"]], "test": [["b", "y"]]}', "lists of rows: 'train', 'te"),
+        ("d.json", '{"train": [{"text": "a"}], "test": [{"text": "b"}]}', "lists of rows"),
+        ("d.json", '{"train": [["a", "x"], ["b", "y"]]}', "not JSON objects"),
+        ("d.arff", "% Made up\n@RELATION r\n@ATTRIBUTE text string\n@DATA\n'a'\n", "ARFF.*CSV"),
+    ],
+)
+def test_a_refusal_says_what_the_file_is(saved, name, content, advice):
+    with pytest.raises(DataError, match=advice):
+        read(saved(content, name))
 
 
 def test_fasttext_lines(saved):

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from types import NoneType
@@ -10,11 +11,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.json
 
+from textbayes.display import some
 from textbayes.errors import DataError
 from textbayes.files.arrow import ANY_JSON, TEXT, strings, to_json
 from textbayes.files.formats.file_table import (
     SAMPLE_BYTES,
     SAMPLE_ROWS,
+    TEXT_NAMES,
     FileTable,
     Request,
     expected_names,
@@ -24,6 +27,7 @@ from textbayes.files.formats.file_table import (
 from textbayes.files.formats.source import Block, Source
 
 MAX_DOCUMENT_BYTES = 1 << 30
+_EXAMPLE = '{"text": ..., "label": ...}'
 _TYPES = {str: TEXT, bool: pa.bool_(), int: pa.int64(), float: pa.float64(), NoneType: pa.null()}
 
 Record = dict[str, Any]
@@ -118,9 +122,30 @@ def _open_document(source: Source) -> FileTable:
 def _document_rows(name: str, document: Any) -> list[Record]:
     if isinstance(document, dict):
         values = list(document.values())
-        tables = [v for v in values if isinstance(v, list) and v and isinstance(v[0], dict)]
-        if len(tables) == 1 and "text" not in document:  # {"data": [{...}, ...]}
+        lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
+        tables = [value for value in lists.values() if isinstance(value[0], dict)]
+        splits = [key for key, value in lists.items() if isinstance(value[0], dict | list)]
+        is_row = "text" in document or (
+            "annotations" in lists and "data" in document.keys() - lists
+        )
+        if (
+            len(splits) > 1
+            and not is_row
+            and not TEXT_NAMES & set(map(plain, document))
+            and len(tables) != 1
+        ):
+            raise DataError(
+                f"{name} holds several lists of rows: {some(list(map(repr, splits)))}. Save each "
+                f"in a file of its own, as CSV or as a list of JSON objects such as {_EXAMPLE}."
+            )
+        if len(tables) == 1 and not is_row:  # {"data": [{...}, ...]}
             document = tables[0]
+        elif (
+            len(splits) == len(lists) == 1
+            and not is_row
+            and not TEXT_NAMES & set(map(plain, document))
+        ):
+            document = lists[splits[0]]
         elif values and all(isinstance(v, dict) for v in values) and _by_row_number(values[0]):
             rows = dict.fromkeys(row for column in values for row in column)  # As pandas writes.
             document = [{key: column.get(row) for key, column in document.items()} for row in rows]
@@ -132,7 +157,9 @@ def _document_rows(name: str, document: Any) -> list[Record]:
         return [{"text": text} for text in document]
     if isinstance(document, list) and all(isinstance(row, dict | None) for row in document):
         return [row for row in document if row]
-    raise DataError(f'{name} is not a list of JSON objects such as {{"text": ..., "label": ...}}.')
+    raise DataError(
+        f"The rows of {name} are not JSON objects. Write each as {_EXAMPLE}, or save them as CSV."
+    )
 
 
 def _by_row_number(column: Record) -> bool:
@@ -145,7 +172,9 @@ def _is_column(value: object, first: Any) -> bool:
 
 def _parse(block: Block, types: Types, other_keys: str) -> pa.Table | None:
     """Read a block with pyarrow, or give None if it does not fit these types."""
-    if ANY_JSON in types.values():
+    # Before release 27, pyarrow reads a line that says null as a row, or crashes on it.
+    has_null = re.match(rb"\s*null", block.data) or re.search(rb"\n[ \t]*null", block.data)
+    if ANY_JSON in types.values() or has_null:
         return None
     try:
         return pyarrow.json.read_json(

@@ -1,18 +1,34 @@
 """Spreadsheets: xlsx and xls."""
 
+import re
+import zlib
 from collections.abc import Iterator
+from contextlib import suppress
+from zipfile import BadZipFile, ZipFile
 
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
+from textbayes.display import counted
 from textbayes.errors import DataError
-from textbayes.files.formats.file_table import SAMPLE_ROWS, FileTable, Request, in_groups
+from textbayes.files.formats.file_table import (
+    BATCH_BYTES,
+    SAMPLE_ROWS,
+    FileTable,
+    Request,
+    in_groups,
+)
 from textbayes.files.formats.grid import Row, filled, find_layout, named_header
 from textbayes.files.formats.source import Source
+
+_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c (?:[^<>]*? )?r=["']([A-Z]{1,3})(\d{1,9})[^<>/]*>""")
+_SPARE_CELLS, _SPARSEST = 1_000_000, 50  # empty cells: in any sheet, and for each filled one
+_BROKEN_ZIP = BadZipFile, EOFError, RuntimeError, zlib.error
 
 
 def open_spreadsheet(source: Source, request: Request) -> FileTable:
     try:
+        _refuse_stray_cells(source)
         with source.seekable() as file, CalamineWorkbook.from_filelike(file) as workbook:
             sheets = {
                 name: _rows(workbook.get_sheet_by_name(name, load_merged_cells=True))
@@ -36,6 +52,32 @@ def open_spreadsheet(source: Source, request: Request) -> FileTable:
 
     sample = layout.batch(rows[layout.start : SAMPLE_ROWS])
     return FileTable(f"sheet {name!r}, {layout.how}", layout.header, sample, batches)
+
+
+def _refuse_stray_cells(source: Source) -> None:
+    """The reader sets memory aside for every cell up to the last row and column in use."""
+    # What is wrong with a broken file is left for the reader to say.
+    with source.seekable() as file, suppress(*_BROKEN_ZIP), ZipFile(file) as archive:
+        for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
+            cells, height, last = 0, 0, b""
+            with archive.open(name) as sheet:
+                rest = b""
+                while piece := sheet.read(BATCH_BYTES):
+                    whole, _, rest = (rest[-1000:] + piece).rpartition(b">")
+                    found = _FILLED_CELL.findall(whole + b">")
+                    cells += len(found)
+                    height = max([height, *map(int, {row for _, row in found})])
+                    last = max([last, *{column for column, _ in found}], key=_column_number)
+            if height * _column_number(last) > _SPARE_CELLS + _SPARSEST * cells:
+                raise DataError(
+                    f"A sheet of {source.name} reaches row {height:,} and column {last.decode()}, "
+                    f"but has only {counted(cells, 'cell')} filled. Delete the stray cells beyond "
+                    "the table, or copy the table to a new file."
+                )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _candidates(file: str, workbook: CalamineWorkbook, wanted: str | None) -> list[str]:

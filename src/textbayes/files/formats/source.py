@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import BinaryIO, NamedTuple, cast
 
 import numpy as np
@@ -26,8 +26,10 @@ from textbayes.files.formats.file_table import BATCH_BYTES
 MAX_ROW_BYTES = 128 << 20
 HEAD_BYTES = 200_000
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
+PACKED = tuple(_COMPRESSIONS)
 # Only those that people save in: given every encoding, chardet misreads small files.
-_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1252 cp1251 gb18030 cp932 cp949"
+_ENCODINGS = """ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1250 cp1251 cp1252 cp1253 cp1254
+    cp1255 cp1256 cp1257 cp874 gb18030 big5 cp932 cp949"""
 
 
 class Block(NamedTuple):
@@ -42,7 +44,8 @@ def detect_encoding(start: bytes) -> str:
     # the UTF-8 further down.
     if len(start) >= HEAD_BYTES:
         start = start[:HEAD_BYTES].rstrip(bytes(range(128, 256)))
-    start = re.sub(rb"[\x01-\x08\x0b\x0c\x0e-\x1f\x7f]", b" ", start)
+    if start.isascii():
+        start = re.sub(rb"[\x01-\x08\x0b\x0c\x0e-\x1f\x7f]", b" ", start)
     found = chardet.detect(start, include_encodings=_ENCODINGS.split())["encoding"]
     # An accent may come later than the start, so ASCII is read as strict UTF-8.
     return "utf-8" if found in (None, "ascii", "UTF-8-SIG") else str(found).lower()
@@ -53,6 +56,11 @@ def wrong_encoding(place: str, encoding: str) -> DataError:
         f"{place} is not {encoding} text. Name the encoding with --encoding, such as "
         "--encoding cp1252, or save the file as UTF-8."
     )
+
+
+def extension_of(name: str) -> str:
+    """In lower case, and not counting that of a packed file."""
+    return PurePath(re.sub(r"\.(gz|zst|zstd)$", "", name.lower())).suffix[1:]
 
 
 def count_lines(data: bytes) -> int:
@@ -125,7 +133,7 @@ class Source:
     def seekable(self) -> Iterator[BinaryIO]:
         """Open a binary format, whose reader jumps about in the file."""
         with explained_read_errors(self.name):
-            unpacked = io.BytesIO(b"".join(self._chunks())) if self.compression else None
+            unpacked = io.BytesIO(b"".join(self.chunks())) if self.compression else None
             with unpacked or self.path.open("rb") as file:
                 yield file
 
@@ -133,7 +141,7 @@ class Source:
         """Give valid UTF-8 that ends at line ends. A pipe's lines come as they arrive."""
         line = 1
         try:
-            for data in _whole_lines(self._as_utf8(self._chunks(size)), longest):
+            for data in _whole_lines(self._as_utf8(self.chunks(size)), longest):
                 try:
                     one_string(data).validate(full=True)
                 except pa.ArrowInvalid:
@@ -158,16 +166,16 @@ class Source:
                 break
             self.start += arrived
         self._unread = [self.start]
-        if self.start.startswith(tuple(_COMPRESSIONS)):
+        if self.start.startswith(PACKED):
             self.spool()
 
     def _look(self) -> None:
         with self.path.open("rb") as file:
             magic = file.read(4)
         self.compression = _COMPRESSIONS.get(magic) or _COMPRESSIONS.get(magic[:2])
-        self.start = next(self._chunks(HEAD_BYTES), b"")
+        self.start = next(self.chunks(HEAD_BYTES), b"")
 
-    def _chunks(self, size: int = BATCH_BYTES) -> Iterator[bytes]:
+    def chunks(self, size: int = BATCH_BYTES) -> Iterator[bytes]:
         with explained_read_errors(self.name):
             if pipe := self.pipe:
                 if not self._unread:

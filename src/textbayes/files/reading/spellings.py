@@ -13,6 +13,7 @@ from textbayes.files.arrow import label_type, strings
 
 _BOOLEANS = {"true": "True", "1": "True", "false": "False", "0": "False"}
 _INTEGER = re.compile(r"([-+]?\d{1,18})(\.0*)?")  # pandas writes 1.0 in a column with gaps.
+_WHOLE = re.compile(r"-?(0|[1-9]\d*)\.0")
 _FLOAT = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d\d?)?", re.IGNORECASE)
 
 
@@ -20,6 +21,7 @@ class Spellings:
     """Maps labels as typed to the spelling of their class.
 
     A model's own spelling wins, then the commonest among `first_labels`, then the first met.
+    `1.0` is `1`, since pandas writes it so once a label is blank.
     Where the model's labels are numbers or booleans, so are those that it gives.
     """
 
@@ -34,7 +36,8 @@ class Spellings:
         self._winners: dict[str, str] = {}
         for label in map(str, classes):
             self._winners.setdefault(self._key(label), label)
-        for label, _ in Counter(first_labels).most_common():
+        commonest = [label for label, _ in Counter(first_labels).most_common()]
+        for label in sorted(commonest, key=lambda label: bool(_WHOLE.fullmatch(label))):
             self._winners.setdefault(self._key(label), label)
 
     @property
@@ -82,6 +85,8 @@ class Spellings:
     def _key(self, label: str) -> str:
         # macOS stores an accent apart from its letter, most of all in the names of folders.
         label = unicodedata.normalize("NFC", label.strip())
+        if _WHOLE.fullmatch(label):
+            return label.removesuffix(".0")
         # Each format spells a boolean its own way, so that is no choice of the writer's.
         boolean = label.lower() in ("true", "false")
         return label if self._keep_case and not boolean else label.lower()
