@@ -67,6 +67,22 @@ def test_the_commonest_spelling_names_the_class(saved):
     assert read(path, keep_label_case=True).labels == ["POS", "pos", "pos", "Neg", "neg"]
 
 
+def test_a_whole_number_is_one_class_with_or_without_its_point(saved):
+    floats, whole = saved(labelled("1.0", "1.0", "0.0", "-1.0"), "f.csv"), saved(labelled(1, 0, -1))
+    data = read([floats, whole])
+    assert data.labels == ["1", "1", "0", "-1", "1", "0", "-1"]
+    assert "same whole number" in data.notes[0]
+    assert read(floats, classes=["0", "1"]).labels == ["1", "1", "0", "-1.0"]
+    assert read(whole, classes=["0.0", "1.0"]).labels == ["1.0", "0.0", "-1"]
+
+
+def test_one_label_for_every_row(saved):
+    data = read(
+        [saved(labelled("a", "")), saved("x, y\nz\n", "in.txt")], as_label="B", classes="ab"
+    )
+    assert (data.texts, data.labels) == (["text 0", "text 1", "x, y", "z"], ["b"] * 4)
+
+
 def test_a_models_spelling_wins(saved):
     path = saved(labelled("pos", "true", "1", "a", "A", "new"))
     labels = read(path, classes=["Pos", True, 1, "A", "a"]).labels

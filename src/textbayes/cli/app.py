@@ -7,12 +7,14 @@ import typer
 
 from textbayes import __version__
 from textbayes.cli import audit, change, evaluate, explain, inspect, predict, serve, train
+from textbayes.cli.filter import filter_mail
 from textbayes.cli.terminal import note, show
 from textbayes.cli.train import TRAINING_FLAGS, already_trained
 from textbayes.cli.typer_glue import PlainHelp, with_groups
 from textbayes.errors import TextBayesError
 
 FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+TRY_AGAIN = 75  # EX_TEMPFAIL. After any other status, a mail system may bounce the message.
 
 app = typer.Typer(
     add_completion=False,
@@ -32,6 +34,7 @@ for command in (
     serve.serve,
 ):
     app.command(cls=PlainHelp)(with_groups(command))
+app.command("filter", cls=PlainHelp)(filter_mail)
 
 
 def _show_version(asked: bool) -> None:
@@ -51,6 +54,11 @@ def _root(
 
 def run(arguments: list[str]) -> int:
     """Run one command line, and return its exit status."""
+    status = _run(arguments)
+    return TRY_AGAIN if status and arguments[0] == "filter" else status
+
+
+def _run(arguments: list[str]) -> int:
     root = typer.main.get_command(app)
     try:
         with warnings.catch_warnings():

@@ -24,6 +24,10 @@ if TYPE_CHECKING:
     from textbayes.estimators.estimator import Estimator
     from textbayes.files.reading.dataset import Dataset
 
+AsLabel = Annotated[
+    str | None, Option("--as", metavar="LABEL", help="The label of every text in the files.")
+]
+
 
 def learn(
     model_path: ModelPath,
@@ -33,6 +37,7 @@ def learn(
         str | None,
         Option(metavar="COL", help="A column of the wrong labels that the rows were learnt with."),
     ] = None,
+    as_label: AsLabel = None,
     weight: Weight = None,
     reading: LabelledReadOptions,
     jobs: Jobs = None,
@@ -40,7 +45,7 @@ def learn(
     """Add labelled texts to a model, or correct their labels."""
     moved = 0
     with _changing(model_path, jobs) as model:
-        dataset = reading.open(files, model, was=was, weight=weight)
+        dataset = reading.open(files, model, was=was, weight=weight, as_label=as_label)
         with working_on(dataset, "Learning"):
             if was is None:
                 model.partial_fit(dataset)
@@ -57,13 +62,14 @@ def forget(
     model_path: ModelPath,
     files: DataPaths,
     *,
+    as_label: AsLabel = None,
     weight: Weight = None,
     reading: LabelledReadOptions,
     jobs: Jobs = None,
 ) -> None:
     """Take texts out of a model, as if it had never learnt them."""
     with _changing(model_path, jobs) as model:
-        dataset = reading.open(files, model, weight=weight)
+        dataset = reading.open(files, model, weight=weight, as_label=as_label)
         with working_on(dataset, "Forgetting"):
             model.forget(dataset)
     show(f"Forgot {counted(dataset.row_count, 'text')}. Saved {model_path}: {size_of(model)}")

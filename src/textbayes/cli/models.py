@@ -14,7 +14,7 @@ from textbayes.files.atomic import check_writable
 if TYPE_CHECKING:
     from textbayes.estimators.estimator import Estimator
 
-_DATA_SUFFIXES = ".csv .tsv .txt .json .jsonl .ndjson .parquet .xls .xlsx .gz .zst"
+_DATA_SUFFIXES = ".csv .tsv .txt .json .jsonl .ndjson .parquet .xls .xlsx .gz .zst .eml .mbox"
 
 
 def open_model(path: str, jobs: int | None = None) -> "Estimator":

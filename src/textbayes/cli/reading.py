@@ -26,14 +26,19 @@ class ReadOptions:
 
     text: Annotated[
         list[str] | None,
-        _option(metavar="COL", help="The text column, by name or position. Repeat to join."),
+        _option(
+            metavar="COL", help="The text column, by name, position or dotted path. Repeat to join."
+        ),
     ] = None
     encoding: Annotated[str | None, _option(metavar="NAME", help="Such as cp1252.")] = None
     separator: Annotated[str | None, _option(metavar="CHAR", help="A character, or tab.")] = None
     header: Annotated[bool | None, _option(help="Whether the table has a row of names.")] = None
     input_format: Annotated[
         str | None,
-        _option(metavar="NAME", help="csv, tsv, json, jsonl, parquet, xlsx, fasttext or lines."),
+        _option(
+            metavar="NAME",
+            help="csv, tsv, json, jsonl, parquet, xlsx, fasttext, lines, mail or texts.",
+        ),
     ] = None
     sheet: Annotated[str | None, _option(metavar="NAME", help="A name or position.")] = None
 
@@ -54,7 +59,8 @@ class ReadOptions:
 @dataclass(frozen=True)
 class LabelledReadOptions(ReadOptions):
     label: Annotated[
-        str | None, _option(metavar="COL", help="The label column, by name or position.")
+        str | None,
+        _option(metavar="COL", help="The label column, by name, position or dotted path."),
     ] = None
     keep_label_case: Annotated[
         bool, _option("--keep-label-case", help="Keep labels apart that differ only in case.")

@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import PurePath
 
 from textbayes.errors import DataError
 from textbayes.files.formats.delimited import open_delimited
@@ -11,12 +10,24 @@ from textbayes.files.formats.file_table import (
     FileTable,
     Request,
 )
-from textbayes.files.formats.folders import open_folder
+from textbayes.files.formats.folders import list_folder, open_texts
 from textbayes.files.formats.json_records import open_json, open_live_json, starts_with_row
 from textbayes.files.formats.lines import FASTTEXT_LABEL, open_fasttext, open_lines
-from textbayes.files.formats.source import Source
+from textbayes.files.formats.mailboxes import holds_mail, is_mail, open_mail
+from textbayes.files.formats.source import Source, extension_of
 
-INPUT_FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx", "fasttext", "lines")
+INPUT_FORMATS = (
+    "csv",
+    "tsv",
+    "json",
+    "jsonl",
+    "parquet",
+    "xlsx",
+    "fasttext",
+    "lines",
+    "mail",
+    "texts",
+)
 _SIGNATURES = {b"PAR1\x15": "parquet", b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx"}
 _EXTENSIONS = {"csv": "csv", "tsv": "csv", "json": "json", "jsonl": "json", "ndjson": "json"}
 _UNREAD = (b"%PDF-", b"BZh91AY", b"\xfd7zXZ", b"7z\xbc\xaf", b"ARROW1\0", b"SQLite format 3\0")
@@ -24,7 +35,12 @@ _UNREAD = (b"%PDF-", b"BZh91AY", b"\xfd7zXZ", b"7z\xbc\xaf", b"ARROW1\0", b"SQLi
 
 def open_table(source: Source, request: Request) -> FileTable:
     if not source.pipe and source.path.is_dir():
-        return open_folder(source, request)
+        files = list_folder(source)
+        if request.format == "mail" or (request.format != "texts" and holds_mail(files)):
+            return open_mail(source, request, files)
+        return open_texts(source, files)
+    if request.format == "texts":
+        raise DataError(f"{source.name} is not a folder, which --input-format texts is for.")
     if not source.start:
         raise DataError(f"{source.name} is empty. Check the export that made it.")
     kind = request.format or _detect(source, request)
@@ -34,6 +50,8 @@ def open_table(source: Source, request: Request) -> FileTable:
     if may_stream and starts_with_row(source, request):
         return open_live_json(source)
     source.spool()
+    if kind == "mail":
+        return open_mail(source, request)
     if kind == "parquet":
         from textbayes.files.formats.parquet import open_parquet
 
@@ -56,10 +74,19 @@ def _detect(source: Source, request: Request) -> str:
             f"{source.name} is in a format that textbayes does not read. Unpack it, or save it "
             "as CSV, JSON Lines, Parquet or xlsx."
         )
-    name = re.sub(r"\.(gz|zst|zstd)$", "", source.name.lower())
-    extension = PurePath(name).suffix[1:]
+    extension = extension_of(source.name)
     if extension == "parquet":
         return extension
+    if extension not in _EXTENSIONS and is_mail(source.name, source.start):
+        return "mail"
+    if (
+        re.match(r"(?i)(\s*%.*\n)*+\s*@relation\s", source.head)
+        and "@attribute" in source.head.lower()
+    ):
+        raise DataError(
+            f"{source.name} is in Weka's ARFF format, which textbayes does not read. Open it in "
+            "Weka's Explorer, and save it as CSV."
+        )
     first = source.head.lstrip().partition("\n")[0]
     if re.fullmatch(r"```\w*\s*", first):
         raise DataError(

@@ -34,6 +34,7 @@ class Request:
     label: str | None
     was: str | None
     weight: str | None
+    as_label: str | None
     labelled: bool
     separator: str | None
     header: bool | None
@@ -52,6 +53,8 @@ class FileTable:
     sample: pa.RecordBatch  # The first rows, under unique names.
     batches: Callable[[list[str]], Iterator[pa.RecordBatch]]  # One pass over the named columns.
     growing: bool = False  # Whether a batch also holds every other column met so far.
+    hidden: tuple[str, ...] = ()  # Columns that are made for the model, and are not written out.
+    mail: bool = False  # Whether the column "text" holds what `read_message` makes.
 
     @property
     def names(self) -> list[str]:

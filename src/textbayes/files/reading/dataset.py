@@ -33,6 +33,7 @@ def read(
     label: Column | None = None,
     was: Column | None = None,
     weight: Column | None = None,
+    as_label: object = None,
     labelled: bool = True,
     encoding: str | None = None,
     separator: str | None = None,
@@ -48,9 +49,11 @@ def read(
     """Open files, folders or `-` (standard input). Whatever is left as None is detected.
 
     Args:
-        text, label: A column's name, or its position from 1. Several text columns are joined.
+        text, label: A column's name, its position from 1, or a dotted path into nested JSON.
+            Several text columns are joined.
         was: A column of the labels that the rows had before.
         weight: A column of sample weights.
+        as_label: The label of every row, whatever the files say.
         labelled: False reads texts alone, keeps rows with no label and allows plain lines.
         encoding, separator, header, sheet: Override what is detected.
         format: One of `INPUT_FORMATS`.
@@ -67,13 +70,16 @@ def read(
         raise SettingsError("Name at least one file to read, and - (standard input) at most once.")
     if format not in (None, *INPUT_FORMATS):
         raise SettingsError(f"--input-format must be one of: {', '.join(INPUT_FORMATS)}.")
+    if as_label is not None and (label is not None or not str(as_label).strip()):
+        raise SettingsError("Give --as a label that is not blank, and no --label beside it.")
     texts = [text] if isinstance(text, str | int) else text or []
     request = Request(
         text=[str(column) for column in texts],
         label=_optional(label),
         was=_optional(was),
         weight=_optional(weight),
-        labelled=labelled,
+        as_label=_optional(as_label),
+        labelled=labelled and as_label is None,
         separator=checked_separator(separator or ("\t" if format == "tsv" else None)),
         header=header,
         format=format,
@@ -83,7 +89,7 @@ def read(
         keep_columns=keep_columns,
         live=live,
     )
-    inputs = [InputFile(Source(name, encoding), request) for name in names]
+    inputs = [InputFile(Source(name, encoding), request, alone=len(names) == 1) for name in names]
     return Dataset(inputs, request, keep_label_case)
 
 
@@ -100,7 +106,7 @@ class Dataset:
 
     def __init__(self, inputs: list[InputFile], request: Request, keep_label_case: bool) -> None:
         self._inputs = inputs
-        self._labelled = request.labelled
+        self._labelled = request.labelled or request.as_label is not None
         self._schema = shared_schema(inputs) if request.keep_columns else None
         self._sizes = [each.source.size for each in inputs]
         self._tally = _Tally()
@@ -125,6 +131,11 @@ class Dataset:
         return first.columns.to_remember(first.table)
 
     @property
+    def is_mail(self) -> bool:
+        """Whether any of the texts are made from mail messages."""
+        return any(each.is_mail for each in self._inputs)
+
+    @property
     def row_count(self) -> int:
         """The rows that the latest pass has given so far."""
         return self._tally.rows
@@ -141,12 +152,16 @@ class Dataset:
     def notes(self) -> list[str]:
         """What the user should know. Complete once a pass has ended."""
         notes = [note for each in self._inputs for note in each.notes]
+        if rejected := sum(each.rejected for each in self._inputs):
+            notes.append(f"Passed over {counted(rejected, 'row')} answered 'reject' or 'ignore'.")
         if self._tally.unlabelled:
             notes.append(f"Passed over {counted(self._tally.unlabelled, 'row')} with no label.")
         if self._tally.blank:
             notes.append(f"Found {counted(self._tally.blank, 'row')} with no text.")
-        if merged := self._spellings.merged:
-            pairs = some([f"{typed!r} as {winner!r}" for typed, winner in merged.items()])
+        merged = self._spellings.merged.items()
+        if pairs := some([f"{a!r} as {b!r}" for a, b in merged if a + ".0" == b or a == b + ".0"]):
+            notes.append(f"Labels that are the same whole number are one class: read {pairs}.")
+        if pairs := some([f"{a!r} as {b!r}" for a, b in merged if a + ".0" != b and a != b + ".0"]):
             notes.append(
                 f"Labels that differ only in letter case are one class: read {pairs}. "
                 "--keep-label-case keeps them apart."
@@ -225,5 +240,5 @@ def _nearly_all(part: int, whole: int) -> bool:
     return part > 0.95 * whole
 
 
-def _optional(column: Column | None) -> str | None:
+def _optional(column: object) -> str | None:
     return None if column is None else str(column)

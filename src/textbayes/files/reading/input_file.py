@@ -10,10 +10,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from textbayes.errors import DataError
-from textbayes.files.arrow import TEXT, as_text, joined
+from textbayes.files.arrow import TEXT, as_text, joined, string
 from textbayes.files.formats.detection import open_table
 from textbayes.files.formats.file_table import Request
 from textbayes.files.formats.source import Source, explained_read_errors
+from textbayes.files.reading.nested import is_nested, picked, with_paths
+from textbayes.files.reading.prodigy import ANSWER, answers_of
 from textbayes.files.reading.roles import choose_columns
 from textbayes.files.reading.spellings import Spellings
 
@@ -36,12 +38,10 @@ class FileBatch:
         return len(self.rows)
 
     def filter(self, keep: pa.BooleanArray) -> "FileBatch":
-        positions = pc.indices_nonzero(keep)
-
         def kept(part: Any) -> Any:
             if isinstance(part, np.ndarray):
-                return part.take(np.from_dlpack(positions).astype(np.int64))
-            return None if part is None else part.take(positions)
+                return part[_positions(keep)]
+            return None if part is None else part.filter(keep)
 
         parts = self.rows, self.texts, self.labels, self.was, self.weights, self.columns
         return FileBatch(self.file, *map(kept, parts))
@@ -50,13 +50,16 @@ class FileBatch:
 class InputFile:
     """A file whose format and columns are settled."""
 
-    def __init__(self, source: Source, request: Request) -> None:
+    def __init__(self, source: Source, request: Request, alone: bool) -> None:
         self.source = source
-        self.table = open_table(source, request)
+        self.table, request = with_paths(open_table(source, request), request)
         if not len(self.table.sample):
             raise DataError(f"{source.name} has no rows. Check the export that made it.")
         self.columns = choose_columns(source.name, self.table, request)
         self.notes = []
+        self.rejected = 0  # The rows whose label the latest pass left out for their answer.
+        self._as_label = request.as_label
+        self._answers = answers_of(self.table, self.columns, request, alone)
         learnt_from = request.remembered.get("text", [])
         if len(learnt_from) > len(self.columns.text) and not request.text:
             self.notes.append(
@@ -67,28 +70,48 @@ class InputFile:
     @property
     def how(self) -> str:
         form = ", ".join(filter(None, [self.source.compression, self.table.how]))
-        return f"{form}; {self.columns.describe(self.table)}"
+        given = "" if self._as_label is None else f", all labelled {self._as_label!r}"
+        return f"{form}; {self.columns.describe(self.table)}{given}"
+
+    @property
+    def is_mail(self) -> bool:
+        return self.table.mail and self.table.names.index("text") in self.columns.text
 
     @property
     def first_labels(self) -> list[str]:
-        return [] if self.columns.label is None else self.table.values[self.columns.label]
+        if self.columns.label is None:
+            return []
+        if not is_nested(column := self.table.sample.column(self.columns.label)):
+            return self.table.values[self.columns.label]
+        return list(filter(None, map(str.strip, as_text(picked(column, [])).to_pylist())))
 
     def batches(
         self, spellings: Spellings, schema: pa.Schema | None
     ) -> Iterator[tuple[FileBatch, int]]:
         """Give each batch, and the number of rows left out of it for having no label."""
         chosen, names = self.columns, self.table.names
-        done = 0
-        for cells in self.table.batches([names[i] for i in chosen.used] if not schema else names):
+        wanted = [names[i] for i in chosen.used] + ([ANSWER] if self._answers else [])
+        done = self.rejected = 0
+        for cells in self.table.batches(names if schema else list(dict.fromkeys(wanted))):
             total, labels = len(cells), None
             rows = np.arange(done + 1, done + total + 1, dtype=np.int64)
             done += total
-            if chosen.label is not None:
-                labels = spellings.respell(self._text(cells, chosen.label, rows))
+            if self._answers:
+                kept = self._answers.teach(cells)
+                cells, rows = cells.filter(kept), rows[_positions(kept)]
+                self.rejected += total - len(cells)
+                total = len(cells)
+            if self._as_label is not None:
+                labels = spellings.respell(pa.repeat(string(self._as_label), total))
+            elif chosen.label is not None:
+                typed = self._text(cells, chosen.label, rows)
+                labels = spellings.respell(
+                    self._answers.labels(cells, typed) if self._answers else typed
+                )
                 if labels.null_count:
                     kept = labels.is_valid()
                     cells, labels = cells.filter(kept), labels.filter(kept)
-                    rows = rows[np.from_dlpack(pc.indices_nonzero(kept)).astype(np.int64)]
+                    rows = rows[_positions(kept)]
             parts = [self._text(cells, i, rows) for i in chosen.text]
             texts = joined(parts, "\n") if len(parts) > 1 else parts[0]
             was = weights = None
@@ -98,22 +121,23 @@ class InputFile:
                 weights = self._weights(self._text(cells, chosen.weight, rows), rows)
             columns = None
             if schema:
-                columns = cells if self.table.growing else _conformed(cells, schema)
+                own = cells.drop_columns(list(self.table.hidden))
+                columns = own if self.table.growing else _conformed(own, schema)
             batch = FileBatch(self.source.name, rows, texts, labels, was, weights, columns)
             yield batch, total - len(batch)
 
     def _text(self, cells: pa.RecordBatch, position: int, rows: NDArray[np.int64]) -> pa.Array:
         name = self.table.names[position]
         column = cells.column(name)
-        nested = column.is_valid() if pa.types.is_nested(column.type) else None
-        if isinstance(column.type, pa.JsonType):
-            nested = pc.match_substring_regex(column.storage, r"^[\[{]")
-        if nested is not None and len(found := pc.indices_nonzero(nested)):
-            raise DataError(
-                f"{self.source.name}, row {rows[found[0].as_py()]}, has a list or an object in "
-                f"{name!r}. Give each row one text and one label, or choose other columns with "
-                "--text and --label."
-            )
+        if is_nested(column):
+            column = picked(column, [])
+            if len(found := _positions(pc.match_substring_regex(column.storage, r"^[\[{]"))):
+                value = column.storage[int(found[0])].as_py()
+                raise DataError(
+                    f"{self.source.name}, row {rows[found[0]]}, has a list or an object in "
+                    f"{name!r}: {value[:60]}. Give each row one text and one label, or point "
+                    f"--text or --label at one, with a path such as {name}.0 or {name}.KEY."
+                )
         if pa.types.is_binary(column.type) or pa.types.is_large_binary(column.type):
             with explained_read_errors(f"column {name!r} of {self.source.name}"):
                 column = column.cast(TEXT)
@@ -132,11 +156,17 @@ class InputFile:
         return np.from_dlpack(cells.cast(pa.float64())).astype(np.float64)
 
 
+def _positions(flags: pa.Array) -> NDArray[np.int64]:
+    return np.from_dlpack(pc.indices_nonzero(flags)).astype(np.int64)
+
+
 def shared_schema(inputs: list[InputFile]) -> pa.Schema:
     """Every input's columns. One whose type differs from file to file becomes text."""
     types: dict[str, pa.DataType] = {}
     for each in inputs:
         for column in each.table.sample.schema:
+            if column.name in each.table.hidden:
+                continue
             if types.setdefault(column.name, column.type) != column.type:
                 types[column.name] = TEXT
     return pa.schema(types)

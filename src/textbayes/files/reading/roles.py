@@ -65,7 +65,7 @@ def choose_columns(file: str, table: FileTable, request: Request) -> Roles:
         label = old_label
     if (
         weight is None
-        and request.labelled
+        and (request.labelled or request.as_label)
         and (old := _remembered_weight(table, request)) in free()
     ):
         weight = old

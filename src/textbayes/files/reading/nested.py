@@ -1,0 +1,121 @@
+"""Texts and labels inside nested JSON, which is how labelling tools export them.
+
+A dotted path becomes one more column of the table. A tool is known only by its paths.
+"""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+
+from textbayes.files.arrow import ANY_JSON, strings, to_json
+from textbayes.files.formats.file_table import TEXT_NAMES, FileTable, Request, plain
+
+# Where the label is, by the keys that show a file to be that tool's.
+_LABEL_PATHS = {
+    ("accept", "answer"): "accept",  # Prodigy's choices
+    ("cats",): "cats",  # spaCy
+    ("annotations", "data"): "annotations.result.value.choices",  # Label Studio
+}
+
+
+def with_paths(table: FileTable, request: Request) -> tuple[FileTable, Request]:
+    """Add a column for each path that is asked for, remembered, or usual in such an export."""
+    nested = {name for name in table.names if is_nested(table.sample.column(name))}
+    if not nested:
+        return table, request
+    remembered = [*request.remembered.get("text", []), request.remembered.get("label")]
+    asked = [*request.text, request.label, request.was, request.weight]
+    data_paths = _data_paths(table) if "data" in nested else []
+    label_path = next(
+        (
+            path
+            for keys, path in _LABEL_PATHS.items()
+            if keys[0] in nested and {*keys} <= {*table.names}
+        ),
+        None,
+    )
+    paths = {
+        name: steps
+        for name in [*asked, *remembered, *data_paths, label_path]
+        if isinstance(name, str) and name not in table.names
+        if (steps := name.split("."))[0] in nested
+        # A mistyped path must be an error, but the first rows of an export may be unlabelled.
+        if name == label_path
+        or picked(table.sample.column(steps[0]), steps[1:]).null_count < len(table.sample)
+    }
+
+    def extended(batch: pa.RecordBatch, names: list[str]) -> pa.RecordBatch:
+        for name in filter(paths.__contains__, names):
+            top, *steps = paths[name]
+            batch = batch.append_column(name, picked(batch.column(top), steps))
+        return batch
+
+    def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
+        tops = dict.fromkeys(paths[name][0] if name in paths else name for name in names)
+        return (extended(batch, names) for batch in table.batches(list(tops)))
+
+    names = [*table.names, *paths]
+    has_label = remembered[-1] in names or ("label" in names and label_path != "accept")
+    if request.labelled and request.label is None and not has_label:
+        request = replace(request, label=label_path)
+    usual = [path for path in data_paths if plain(path.removeprefix("data.")) in TEXT_NAMES]
+    texts = [path for path in usual if path == "data.text"] or usual or data_paths
+    has_text = any(plain(name) in TEXT_NAMES or name in remembered[:-1] for name in names)
+    if len(texts) == 1 and not request.text and not has_text:
+        request = replace(request, text=texts)
+    sample = extended(table.sample, names)
+    return replace(table, header=names, sample=sample, batches=batches, hidden=(*paths,)), request
+
+
+def is_nested(column: pa.Array) -> bool:
+    return isinstance(column.type, pa.JsonType) or bool(pa.types.is_nested(column.type))
+
+
+def picked(column: pa.Array, steps: list[str]) -> pa.Array:
+    """Each cell's value at a path, as JSON: null for none, and a list if there are several."""
+    found = ({to_json(value): value for value in _follow(cell, steps)} for cell in _cells(column))
+    spelled = (
+        to_json([*each.values()]) if len(each) > 1 else next(iter(each), None) for each in found
+    )
+    return ANY_JSON.wrap_array(strings(spelled))
+
+
+def _cells(column: pa.Array) -> list[Any]:
+    if isinstance(column.type, pa.JsonType):
+        return [cell and json.loads(cell) for cell in column.storage.to_pylist()]
+    return list(column.to_pylist())
+
+
+def _follow(value: Any, steps: list[str]) -> Iterator[Any]:
+    if isinstance(value, list):
+        if steps and steps[0].isdecimal():
+            value, steps = value[int(steps[0]) :][:1], steps[1:]
+        for item in value:
+            yield from _follow(item, steps)
+    elif not isinstance(value, dict):
+        yield from [] if steps or value is None else [value]
+    elif steps:
+        if not value.get("was_cancelled"):  # Label Studio keeps the annotations that were skipped.
+            yield from _follow(value.get(steps[0]), steps[1:])
+    elif all(
+        isinstance(score, int | float | None) and 0 <= (score or 0) <= 1 for score in value.values()
+    ):
+        chosen = [label for label, score in value.items() if (score or 0) > 0.5]
+        yield from chosen or (map(negated, value) if len(value) == 1 else [])
+    else:
+        yield value
+
+
+def negated(label: object) -> str:
+    """The other class, where the only question was whether a text has this label."""
+    return f"not {label}"
+
+
+def _data_paths(table: FileTable) -> list[str]:
+    """Label Studio keeps what was imported under `data`."""
+    rows = [cell for cell in _cells(table.sample.column("data")) if isinstance(cell, dict)]
+    keys = (key for row in rows for key, value in row.items() if isinstance(value, str))
+    return [f"data.{key}" for key in dict.fromkeys(keys)]
