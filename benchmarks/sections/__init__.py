@@ -11,6 +11,7 @@ NAMES = [
     "options",
     "quality",
     "command",
+    "mail",
     "http",
     "scaling",
     "spark",
