@@ -45,7 +45,7 @@ def run(data: Data) -> Iterator[Row]:
     files = _write(data.scratch / "peer", corpus.test)
     scores = _run("bogofilter", "-C", "-d", peer.result, "-TT", "-B", *files).splitlines()
     sides = {
-        "bogofilter": ["spam" if float(line.split()[-1]) > 0.5 else "ham" for line in scores],
+        "bogofilter": ["spam" if float(line.split()[-1]) >= 0.5 else "ham" for line in scores],
         "textbayes": verdicts("test"),
     }
     for measure, labels, goal in (

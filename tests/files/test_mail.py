@@ -109,12 +109,13 @@ def test_every_way_to_keep_mail_gives_the_same_rows(tmp_path, saved):
         fill(mailbox.mbox(box := tmp_path / f"boxes/{label}.mbox"), bodies)
         saved(gzip.compress(box.read_bytes()), f"packed/{label}/2026.gz")
         saved(box.read_bytes().replace(b"\n", b"\r\n"), f"windows/{label}")
+        saved(box.read_bytes().replace(b"\n", b"\r"), f"mac/{label}.mbox")
         for number, body in enumerate(bodies):
             saved(bytes(letter(body)), f"files/{label}/{number}")
     texts = sorted(read(maildirs).texts)
     assert last_lines(read(tmp_path / "packed")) == EXPECTED
     assert "named as 'ham', 'spam'" in read(tmp_path / "packed").description
-    for name in ["maildirs", "boxes", "windows", "files"]:
+    for name in ["maildirs", "boxes", "windows", "mac", "files"]:
         for data in read(tmp_path / name), read((tmp_path / name).iterdir()):
             assert last_lines(data) == EXPECTED, name
             assert sorted(data.texts) == texts

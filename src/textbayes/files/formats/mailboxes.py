@@ -117,6 +117,8 @@ def _chunks(file: Member) -> Iterator[bytes]:
 def _messages(file: Member, chunks: Iterator[bytes]) -> Iterator[bytes]:
     """The start of each message in a file. No more than that is ever held."""
     first = next(chunks, b"")
+    if b"\n" not in first:  # Old Mac programs end a line with a carriage return alone.
+        first, chunks = first.replace(b"\r", b"\n"), (c.replace(b"\r", b"\n") for c in chunks)
     if file.in_maildir or extension_of(file.path) == "eml":
         yield first
         return
