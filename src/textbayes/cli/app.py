@@ -76,6 +76,9 @@ def _run(arguments: list[str]) -> int:
     except MemoryError:
         note("Error: Out of memory. Free some, or use less data or a smaller --ngrams.")
         return FAILED
+    except RecursionError:
+        note("Error: A value in the data is nested too deeply. Flatten it, or leave it out.")
+        return FAILED
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
