@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from corpus import TINY, generate
+from letters import letter, write_maildirs
 
 import textbayes
 from textbayes import NaiveBayes
@@ -190,3 +191,11 @@ def test_a_missing_extra_gives_its_install_command():
     code = "import sys; sys.modules['pyspark'] = None; import textbayes.spark"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert 'pip install ".[spark]"' in done.stderr
+
+
+def test_a_raw_message_is_read_as_mail(spark, tmp_path):
+    model = NaiveBayes().fit(textbayes.read(write_maildirs(tmp_path / "mail")))
+    texts = [letter("a free casino prize", cte=cte).as_string() for cte in ("7bit", "base64")]
+    plain, encoded = predict(model, spark.createDataFrame(pa.table({"text": texts}))).collect()
+    assert (plain.predicted, encoded.predicted) == ("spam", "spam")
+    assert plain.confidence == encoded.confidence

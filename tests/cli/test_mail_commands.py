@@ -1,7 +1,9 @@
+import csv
 import email
 import email.policy
 import mailbox
 import os
+import pickle
 import re
 import shutil
 import subprocess
@@ -12,7 +14,7 @@ from pathlib import Path
 import pytest
 from letters import BODIES, fill, letter, write_maildirs
 
-from textbayes import NaiveBayes, load
+from textbayes import NaiveBayes, load, read
 
 MANUAL = Path(__file__).parents[2] / "docs" / "mail.md"
 SPAM, HAM = bytes(letter("a free casino prize", cte="base64")), bytes(letter("the meeting agenda"))
@@ -44,6 +46,46 @@ def test_a_message_is_one_row(cli):
     ]
     assert [row["predicted"] for row in rest] == ["ham"] * 150
     assert cli("predict mail.tb", stdin=SPAM.decode()).rows[0]["confidence"] == first["confidence"]
+
+
+def test_a_message_in_a_cell_gets_the_answer_of_its_file(cli):
+    latin = bytes(letter("lunch à la café", charset="iso-8859-1"))
+    cells = [SPAM.decode(), bytes(letter("a free casino prize")).decode(), latin.decode("latin-1")]
+    with Path("cells.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([["id", "text"], *enumerate(cells)])
+    Path("spam.eml").write_bytes(SPAM)
+    Path("latin.eml").write_bytes(latin)
+    files = cli("predict mail.tb spam.eml spam.eml latin.eml").rows
+    assert [row["predicted"] for row in files] == ["spam", "spam", "ham"]
+    expected = pytest.approx([float(row["confidence"]) for row in files])
+    for line in "cells.csv", "cells.csv spam.eml":
+        rows = cli(f"predict mail.tb {line}").rows
+        assert [float(row["confidence"]) for row in rows[:3]] == expected
+    for model in load("mail.tb"), pickle.loads(pickle.dumps(load("mail.tb"))):
+        assert model.predict_proba(iter(cells)).max(axis=1) == expected
+        assert [model.explain(cell).probability for cell in cells] == expected
+        assert model.score(cells, ["spam", "spam", "ham"]) == 1
+    why = cli("explain mail.tb - --json", stdin=cells[0]).out
+    assert "casino" in why
+
+
+def test_a_model_reads_cells_as_mail_once_it_has_learnt_mail(file_of):
+    cell, texts, labels = SPAM.decode(), ["good", "bad"], ["ham", "spam"]
+
+    def plain():
+        return NaiveBayes().fit(texts, labels)
+
+    mail = NaiveBayes().fit(read("mail"))
+    assert "casino" not in plain().tokenize(cell)
+    for model in plain().partial_fit(read("mail")), plain().merge(mail):
+        assert "casino" in model.tokenize(cell)
+        assert "casino" not in model.fit(texts, labels).tokenize(cell)
+    before = file_of(mail)
+    Path("one.eml").write_bytes(SPAM)
+    mail.partial_fit([cell], ["ham"]).relabel([cell], ["ham"], ["spam"])
+    mail.forget(read("one.eml", as_label="spam"))
+    mail.partial_fit(read("one.eml", as_label="ham")).forget([cell], ["ham"])
+    assert file_of(mail) == before
 
 
 def test_a_delivered_message_is_learnt_and_forgotten_as_a_label(cli):

@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from corpus import TINY, Corpus, generate
+from letters import letter, write_maildirs
 
-from textbayes import AutoNaiveBayes, NaiveBayes, load
+from textbayes import AutoNaiveBayes, NaiveBayes, load, read
 
 LESSON = {"texts": ["refund"], "labels": ["sales"]}
 
@@ -102,3 +103,14 @@ def test_a_label_is_matched_to_its_class_as_in_a_file(serve):
     lesson = {"texts": ["a", "b", "c", "d"], "labels": ["Card_Arrival", "1.0", "New", "NEW"]}
     assert client.post("/learn", json=lesson).json()["new_classes"] == ["New"]
     assert load(client.path).class_documents_ == {"1": 2, "New": 2, "card_arrival": 2}
+
+
+def test_a_raw_message_is_read_as_mail(serve, tmp_path):
+    client = serve(NaiveBayes().fit(read(write_maildirs(tmp_path / "mail"))), token="t")
+    texts = [letter("a free casino prize", cte=cte).as_string() for cte in ("7bit", "base64")]
+    for path in "/predict", "/explain":
+        plain, encoded = client.post(path, json={"texts": texts}).json()["results"]
+        assert plain == encoded
+        assert plain["predicted"] == "spam"
+    client.post("/learn", json={"texts": texts[:1], "labels": ["ham"]}).raise_for_status()
+    client.post("/forget", json={"texts": texts[1:], "labels": ["ham"]}).raise_for_status()

@@ -27,7 +27,7 @@ def explain(
     """Show what each word of a text adds to its label."""
     model = open_model(model_path)
     explanation = model.explain(
-        _standard_input() if text == "-" else text,
+        _standard_input(model.reads_mail_) if text == "-" else text,
         label=_as_class(model, label),
         against=_as_class(model, against),
     )
@@ -37,11 +37,14 @@ def explain(
         show_rich(explanation)
 
 
-def _standard_input() -> str:
+def _standard_input(as_mail: bool) -> str:
     from textbayes.files.formats.source import Source
+    from textbayes.inputs.message import is_message, read_message
 
     source = Source("-", None)
     source.spool()
+    if as_mail and is_message(source.start):
+        return read_message(next(source.chunks())).text
     return b"".join(block.data for block in source.blocks()).decode().rstrip("\r\n")
 
 

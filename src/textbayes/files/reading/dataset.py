@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from textbayes.display import counted, some
 from textbayes.errors import DataError, SettingsError
-from textbayes.files.arrow import count, is_blank
+from textbayes.files.arrow import count, is_blank, strings
 from textbayes.files.formats.detection import INPUT_FORMATS
 from textbayes.files.formats.dialect import checked_separator
 from textbayes.files.formats.file_table import Request
@@ -19,6 +19,7 @@ from textbayes.files.formats.source import Source
 from textbayes.files.reading.input_file import FileBatch, InputFile, shared_schema
 from textbayes.files.reading.spellings import Spellings
 from textbayes.inputs.labels import MOST_CLASSES
+from textbayes.inputs.mail_cells import mail_texts
 
 _FEWEST_ROWS_OF_IDS = 1000
 
@@ -192,10 +193,13 @@ class Dataset:
 
     def __iter__(self) -> Iterator[FileBatch]:
         tally = self._tally = _Tally()
+        has_mail = self.is_mail
         for each in self._inputs:
             each.source.progress = 0.0
         for each in self._inputs:
             for batch, unlabelled in each.batches(self._spellings, self._schema):
+                if has_mail and not each.is_mail:  # Its cells may hold raw messages too.
+                    batch = replace(batch, texts=strings(mail_texts(batch.texts)))
                 tally.unlabelled += unlabelled
                 tally.rows += len(batch)
                 tally.blank += count(is_blank(batch.texts))
