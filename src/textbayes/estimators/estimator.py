@@ -14,6 +14,7 @@ from textbayes.estimators.predictor import Predictor
 from textbayes.inputs.columns import Column, stored
 from textbayes.inputs.examples import Batch, Columns, as_batches, repeatable
 from textbayes.inputs.labels import Label
+from textbayes.inputs.mail_cells import is_mail
 from textbayes.kernels.count import ONE
 from textbayes.model import file, snapshot
 from textbayes.model.counting import Job, Runner, Tally
@@ -76,12 +77,14 @@ class Estimator(Predictor):
     ) -> Self:
         """Learn these texts, and nothing else."""
         batches = as_batches(texts, labels, sample_weight)
-        return self.fit_with(self._runner(repeatable(batches) if self._passes() > 1 else batches))
+        self.fit_with(self._runner(repeatable(batches) if self._passes() > 1 else batches))
+        self.reads_mail_ = is_mail(texts)
+        return self
 
     def fit_with(self, run: Runner) -> Self:
         """Fit from counting passes that `run` makes anywhere. This is how Spark fits."""
         self._adopt(self._train(Analyzer(self._settings()), _checked(run), complete=True))
-        self.metadata = {}
+        self.metadata, self.reads_mail_ = {}, False
         documents = self.class_documents_
         tiny = [label for label, count in documents.items() if count <= _TINY]
         if tiny and max(documents.values()) >= _LARGE:
@@ -108,17 +111,19 @@ class Estimator(Predictor):
         self, texts: Column, labels: Column | None = None, sample_weight: Column | None = None
     ) -> Self:
         """Learn these texts too. They may bring new words and new classes."""
-        run = self._runner(as_batches(texts, labels, sample_weight))
+        run = self._runner(self._batches(as_batches(texts, labels, sample_weight)))
         self._check_changeable()
         # Of threads that all find the model unfitted, one fits it and the others add to it.
         with vars(self).setdefault("_first_fit", threading.Lock()):
             if self._model is None:
                 self._adopt(self._train(Analyzer(self._settings()), run, complete=False))
+                self.reads_mail_ |= is_mail(texts)
                 return self
         model = self._fitted()
         tally = run(self._job(model.analyzer))
         with model.changing():
             self._add(model, tally)
+        self.reads_mail_ |= is_mail(texts)
         return self
 
     def forget(
@@ -126,7 +131,9 @@ class Estimator(Predictor):
     ) -> Self:
         """Take away what these texts taught, as if they had never been learnt."""
         model = self._changeable()
-        tally = self._runner(as_batches(texts, labels, sample_weight))(Job(model.analyzer))
+        tally = self._runner(self._batches(as_batches(texts, labels, sample_weight)))(
+            Job(model.analyzer)
+        )
         with model.changing():
             model.subtract(tally.counts)
         return self
@@ -136,7 +143,7 @@ class Estimator(Predictor):
     ) -> Self:
         """Move texts from the labels that they were learnt with to new ones, in one step."""
         model = self._changeable()
-        texts = stored(texts, "texts")
+        texts = stored(self._texts(texts), "texts")
         weights = None if sample_weight is None else stored(sample_weight, "sample weights")
         wrong = self._runner([Columns(texts, was, weights)])(Job(model.analyzer))
         right = self._runner([Columns(texts, labels, weights)])(Job(model.analyzer))
@@ -169,6 +176,7 @@ class Estimator(Predictor):
         with model.changing():
             self._merge(model, counts, method)
         self._model = model
+        self.reads_mail_ |= other.reads_mail_
         return self
 
     def save(self, path: file.FilePath) -> None:
@@ -186,6 +194,7 @@ class Estimator(Predictor):
                 "method": model.method.to_json(),
                 "params": self._portable_params(model),
                 "metadata": self.metadata,
+                **({"mail": True} if self.reads_mail_ else {}),
             }
         return description, arrays
 
@@ -205,6 +214,7 @@ class Estimator(Predictor):
         estimator._restore_params(model, description["params"])
         estimator._adopt(model)
         estimator.metadata = dict(description["metadata"])
+        estimator.reads_mail_ = bool(description.get("mail"))
         return estimator
 
     def __getstate__(self) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from textbayes.explain.text import explain_text
 from textbayes.inputs.columns import Column
 from textbayes.inputs.examples import Batch, Examples, as_batches
 from textbayes.inputs.labels import Classes, Label, label_array
+from textbayes.inputs.mail_cells import is_mail, mail_batches, mail_text, mail_texts
 from textbayes.kernels.score import BEST, CONFIDENCE, JOINT, LOG_PROBA, PROBA, Verdicts
 from textbayes.model.answers import Answers
 from textbayes.model.counts import DOCUMENTS
@@ -36,6 +37,9 @@ class Predictor(Parameters, ABC):
     """`texts` is a list, any iterable, or a NumPy, pandas, Polars or Arrow column of strings."""
 
     n_jobs: int | None
+    reads_mail_ = False
+    """Whether it has learnt from mail, and so reads a raw message in a string as mail."""
+
     _model: Model | None = None
     _preview: tuple[list[Any], Analyzer] | None = None
 
@@ -47,6 +51,15 @@ class Predictor(Parameters, ABC):
         if self._model is None:
             raise NotFittedError(f"This {type(self).__name__} is not fitted. Call `fit` first.")
         return self._model
+
+    def _text(self, text: str) -> str:
+        return mail_text(text) if self.reads_mail_ else text
+
+    def _texts(self, texts: Column) -> Column:
+        return mail_texts(texts) if self.reads_mail_ else texts
+
+    def _batches(self, batches: Iterable[Batch]) -> Iterable[Batch]:
+        return mail_batches(batches) if self.reads_mail_ and not is_mail(batches) else batches
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._model is not None
@@ -78,18 +91,18 @@ class Predictor(Parameters, ABC):
         With `min_confidence`, a text gets None if it is less sure, or has no known word.
         """
         if min_confidence is None:
-            return self._fitted().predict(texts, self.n_jobs)
+            return self._fitted().predict(self._texts(texts), self.n_jobs)
         return self.answer(texts).labels(min_confidence)
 
     def predict_proba(self, texts: Column) -> Floats:
-        return self._fitted().answer(texts, PROBA, self.n_jobs).matrix
+        return self._fitted().answer(self._texts(texts), PROBA, self.n_jobs).matrix
 
     def predict_log_proba(self, texts: Column) -> Floats:
-        return self._fitted().answer(texts, LOG_PROBA, self.n_jobs).matrix
+        return self._fitted().answer(self._texts(texts), LOG_PROBA, self.n_jobs).matrix
 
     def predict_joint_log_proba(self, texts: Column) -> Floats:
         """The scores before they are normalised: ln P(class) + ln P(text | class)."""
-        return self._fitted().answer(texts, JOINT, self.n_jobs).matrix
+        return self._fitted().answer(self._texts(texts), JOINT, self.n_jobs).matrix
 
     def decision_function(self, texts: Column) -> Floats:
         """With two classes, the log odds of the second. With more, asinh of each one's log odds.
@@ -105,13 +118,13 @@ class Predictor(Parameters, ABC):
         """Each text's `k` likeliest labels, best first, and their probabilities."""
         k = whole_number("k", k)
         with self._fitted().scoring(self.n_jobs) as scorer:
-            return scorer.top(texts, k, self.n_jobs)
+            return scorer.top(self._texts(texts), k, self.n_jobs)
 
     def answer(self, texts: Column, matrix: str | None = None) -> Answers:
         """Labels and confidences at once, and a "proba", "log_proba" or "joint" `matrix`."""
         if matrix not in _LEVELS:
             one_of("matrix", matrix, list(_LEVELS))
-        return self._fitted().answer(texts, _LEVELS[matrix], self.n_jobs)
+        return self._fitted().answer(self._texts(texts), _LEVELS[matrix], self.n_jobs)
 
     def score(
         self, texts: Column, labels: Column | None = None, sample_weight: Column | None = None
@@ -132,15 +145,15 @@ class Predictor(Parameters, ABC):
     def judge(self, batches: Iterable[Batch], level: int, take: Judge) -> None:
         """Stream verdicts on labelled texts to `take`. Evaluation is built on this."""
         with self._fitted().scoring(self.n_jobs) as scorer:
-            scorer.judge(batches, level, self.n_jobs, take)
+            scorer.judge(self._batches(batches), level, self.n_jobs, take)
 
     def tokenize(self, text: str) -> list[str]:
         """A text's tokens, after stop words, stemming and negation. It needs no fitting."""
-        return self._current_analyzer().tokenize(text)
+        return self._current_analyzer().tokenize(self._text(text))
 
     def features(self, text: str) -> list[str]:
         """Everything in a text that can count: its tokens, n-grams and lexicon categories."""
-        return self._current_analyzer().features(text)
+        return self._current_analyzer().features(self._text(text))
 
     def _current_analyzer(self) -> Analyzer:
         if self._model is not None:
@@ -155,13 +168,13 @@ class Predictor(Parameters, ABC):
     ) -> Explanation:
         """Why `label` (by default the prediction) rather than `against` (the runner-up)."""
         with self._fitted().scoring(self.n_jobs) as scorer:
-            return explain_text(scorer, text, label, against)
+            return explain_text(scorer, self._text(text), label, against)
 
     def reasons(self, texts: Column, count: int = 3) -> list[list[str]]:
         """For each text, the known features that most favour its label over the runner-up."""
         count = whole_number("The number of reasons", count, MOST_REASONS)
         with self._fitted().scoring(self.n_jobs) as scorer:
-            return main_reasons(scorer, texts, count, self.n_jobs)
+            return main_reasons(scorer, self._texts(texts), count, self.n_jobs)
 
     def top_features(self, count: int = 10) -> dict[Label, list[tuple[str, float]]]:
         """Each class's strongest features, with their λ against the other classes."""
