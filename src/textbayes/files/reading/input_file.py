@@ -14,9 +14,9 @@ from textbayes.files.arrow import TEXT, as_text, joined, string
 from textbayes.files.formats.detection import open_table
 from textbayes.files.formats.file_table import Request
 from textbayes.files.formats.source import Source, explained_read_errors
+from textbayes.files.reading.column_roles import choose_columns
 from textbayes.files.reading.nested import is_nested, picked, with_paths
 from textbayes.files.reading.prodigy import ANSWER, answers_of
-from textbayes.files.reading.roles import choose_columns
 from textbayes.files.reading.spellings import Spellings
 
 _WEIGHT = r"^\+?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$"

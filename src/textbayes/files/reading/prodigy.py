@@ -7,8 +7,8 @@ import pyarrow.compute as pc
 
 from textbayes.files.arrow import as_text, joined, string, strings
 from textbayes.files.formats.file_table import FileTable, Request, class_names, plain
+from textbayes.files.reading.column_roles import Roles
 from textbayes.files.reading.nested import is_nested, negated
-from textbayes.files.reading.roles import Roles
 
 ANSWER = "answer"
 
