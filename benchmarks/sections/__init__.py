@@ -13,6 +13,7 @@ NAMES = [
     "untidy",
     "histories",
     "command",
+    "mail",
     "http",
     "scaling",
     "spark",

@@ -22,9 +22,9 @@ Random = np.random.Generator
 Change = Callable[[Corpus, Random], Corpus]
 
 _DISCLAIMER = (
-    "This message and any files sent with it are meant only for the person to whom it is addressed. "
+    "This message and any files in it are meant only for the person to whom it is addressed. "
     "If it has reached you by mistake, tell the sender and delete it. We accept no liability for "
-    "damage caused by viruses, and nothing in it forms a contract. Registered office: {} High Street."
+    "damage by viruses, and nothing in it forms a contract. Registered office: {} High Street."
 )
 
 

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 from textbayes.errors import DataError, SettingsError
-from textbayes.files.dataset import read
+from textbayes.files.reading.dataset import read
 
 TEXTS = ["Great café, go there", 'He said "no" twice', "It's fine; not more", "Dull and too long"]
 LABELS = ["pos", "neg", "pos", "neg"]
@@ -70,6 +70,14 @@ def test_every_ordinary_form_reads_like_the_clean_one(saved, form):
         ("cp1251", "Очень хороший фильм, всем советую посмотреть"),
         ("gb18030", "这家店的菜很好吃，送餐也很快"),
         ("cp932", "この映画はとても面白かったです"),
+        ("cp1250", "Przesyłka nie dotarła, proszę o zwrot pieniędzy za zamówienie"),
+        ("cp1253", "Η παραγγελία μου δεν έφτασε ποτέ και θέλω τα χρήματά μου"),
+        ("cp1254", "Siparişim hâlâ gelmedi, kargo şirketi çok yavaş çalışıyor"),
+        ("cp1255", "החבילה שלי לא הגיעה ואני רוצה החזר כספי"),
+        ("cp1256", "لم يصل الطلب حتى الآن وأريد استرداد المبلغ"),
+        ("cp1257", "Mano siuntinys dar neatvyko, prašau grąžinti pinigus už užsakymą"),
+        ("cp874", "พัสดุของฉันยังมาไม่ถึง ต้องการขอเงินคืน"),
+        ("big5", "這家餐廳的菜很好吃，服務也很親切，我們下次還會再來"),
         ("cp949", "이 영화는 정말 재미있었습니다"),
     ],
 )

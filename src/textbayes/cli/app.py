@@ -7,13 +7,14 @@ import typer
 
 from textbayes import __version__
 from textbayes.cli import audit, change, evaluate, explain, inspect, predict, serve, train
-from textbayes.cli.groups import with_groups
-from textbayes.cli.help import PlainHelp
+from textbayes.cli.filter import filter_mail
 from textbayes.cli.terminal import note, show
-from textbayes.cli.training import TRAINING_FLAGS, already_trained
+from textbayes.cli.train import TRAINING_FLAGS, already_trained
+from textbayes.cli.typer_glue import PlainHelp, with_groups
 from textbayes.errors import TextBayesError
 
 FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+TRY_AGAIN = 75  # EX_TEMPFAIL. After any other status, a mail system may bounce the message.
 
 app = typer.Typer(
     add_completion=False,
@@ -33,6 +34,7 @@ for command in (
     serve.serve,
 ):
     app.command(cls=PlainHelp)(with_groups(command))
+app.command("filter", cls=PlainHelp)(filter_mail)
 
 
 def _show_version(asked: bool) -> None:
@@ -52,6 +54,11 @@ def _root(
 
 def run(arguments: list[str]) -> int:
     """Run one command line, and return its exit status."""
+    status = _run(arguments)
+    return TRY_AGAIN if status and arguments[0] == "filter" else status
+
+
+def _run(arguments: list[str]) -> int:
     root = typer.main.get_command(app)
     try:
         with warnings.catch_warnings():
@@ -68,6 +75,9 @@ def run(arguments: list[str]) -> int:
         return FAILED
     except MemoryError:
         note("Error: Out of memory. Free some, or use less data or a smaller --ngrams.")
+        return FAILED
+    except RecursionError:
+        note("Error: A value in the data is nested too deeply. Flatten it, or leave it out.")
         return FAILED
     except KeyboardInterrupt:
         return INTERRUPTED

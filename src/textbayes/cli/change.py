@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from textbayes.cli.arguments import DataPaths, Jobs, ModelPath, NewModelPath, Weight
 from textbayes.cli.models import (
     check_model,
     check_model_output,
@@ -13,15 +14,19 @@ from textbayes.cli.models import (
     open_model,
     sole_writer,
 )
-from textbayes.cli.options import DataPaths, Jobs, ModelPath, NewModelPath, Weight
-from textbayes.cli.reading import LabelledReading, working_on
+from textbayes.cli.reading import LabelledReadOptions, working_on
 from textbayes.cli.summary import size_of
-from textbayes.cli.terminal import counted, note, show
+from textbayes.cli.terminal import note, show
+from textbayes.display import counted, some
 from textbayes.errors import ChangeError, SettingsError
 
 if TYPE_CHECKING:
     from textbayes.estimators.estimator import Estimator
-    from textbayes.files.dataset import Dataset
+    from textbayes.files.reading.dataset import Dataset
+
+AsLabel = Annotated[
+    str | None, Option("--as", metavar="LABEL", help="The label of every text in the files.")
+]
 
 
 def learn(
@@ -32,14 +37,15 @@ def learn(
         str | None,
         Option(metavar="COL", help="A column of the wrong labels that the rows were learnt with."),
     ] = None,
+    as_label: AsLabel = None,
     weight: Weight = None,
-    reading: LabelledReading,
+    reading: LabelledReadOptions,
     jobs: Jobs = None,
 ) -> None:
     """Add labelled texts to a model, or correct their labels."""
     moved = 0
     with _changing(model_path, jobs) as model:
-        dataset = reading.open(files, model, was=was, weight=weight)
+        dataset = reading.open(files, model, was=was, weight=weight, as_label=as_label)
         with working_on(dataset, "Learning"):
             if was is None:
                 model.partial_fit(dataset)
@@ -56,13 +62,14 @@ def forget(
     model_path: ModelPath,
     files: DataPaths,
     *,
+    as_label: AsLabel = None,
     weight: Weight = None,
-    reading: LabelledReading,
+    reading: LabelledReadOptions,
     jobs: Jobs = None,
 ) -> None:
     """Take texts out of a model, as if it had never learnt them."""
     with _changing(model_path, jobs) as model:
-        dataset = reading.open(files, model, weight=weight)
+        dataset = reading.open(files, model, weight=weight, as_label=as_label)
         with working_on(dataset, "Forgetting"):
             model.forget(dataset)
     show(f"Forgot {counted(dataset.row_count, 'text')}. Saved {model_path}: {size_of(model)}")
@@ -103,8 +110,7 @@ def _changing(path: str, jobs: int | None) -> Iterator["Estimator"]:
     after = model.class_documents_
     for title, labels in (("New", after.keys() - before), ("Emptied", before.keys() - after)):
         if labels:
-            names = sorted(map(repr, labels))
-            note(f"{title} classes: {', '.join(names[:20])}{', ...' if names[20:] else ''}")
+            note(f"{title} classes: {some(sorted(map(repr, labels)), 20)}")
 
 
 def _correct(model: "Estimator", dataset: "Dataset") -> int:

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from textbayes.cli.arguments import Json, ModelPath
 from textbayes.cli.models import open_model
-from textbayes.cli.options import Json, ModelPath
 from textbayes.cli.terminal import show_json, show_rich
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def explain(
     """Show what each word of a text adds to its label."""
     model = open_model(model_path)
     explanation = model.explain(
-        _standard_input() if text == "-" else text,
+        _standard_input(model.reads_mail_) if text == "-" else text,
         label=_as_class(model, label),
         against=_as_class(model, against),
     )
@@ -37,11 +37,14 @@ def explain(
         show_rich(explanation)
 
 
-def _standard_input() -> str:
-    from textbayes.files.source import Source
+def _standard_input(as_mail: bool) -> str:
+    from textbayes.files.formats.source import Source
+    from textbayes.inputs.message import is_message, read_message
 
     source = Source("-", None)
     source.spool()
+    if as_mail and is_message(source.start):
+        return read_message(next(source.chunks())).text
     return b"".join(block.data for block in source.blocks()).decode().rstrip("\r\n")
 
 
@@ -49,7 +52,7 @@ def _as_class(model: "Estimator", typed: str | None) -> "Label | None":
     """Match a label in a flag to the model's as one in a file is matched."""
     if typed is None:
         return None
-    from textbayes.files.labels import Spellings
+    from textbayes.files.reading.spellings import Spellings
 
     classes = {str(label): label for label in model.class_documents_}
     spelled = Spellings(list(classes.values()), [], keep_case=False).spell(typed)

@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from textbayes.cli.arguments import Json, ModelPath, OutputFormat, Raw
 from textbayes.cli.models import open_model
-from textbayes.cli.options import Json, ModelPath, OutputFormat, Raw
 from textbayes.cli.summary import facts, settings, size_of, tuning_summary
-from textbayes.cli.terminal import note, show, show_json, show_table
+from textbayes.cli.terminal import note, show, show_json
+from textbayes.display import text_table
 from textbayes.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -41,9 +42,9 @@ def inspect(
         raise SettingsError("--format and --raw apply to --export. Add it, or leave them out.")
     model = open_model(model_path)
     if export:
-        from textbayes.files.output import open_output
+        from textbayes.files.writing.output import open_output
 
-        with open_output(export, format=format, raw=raw, inputs=[model_path]) as write:
+        with open_output(export, format=format, raw=raw, inputs=[model_path], note=note) as write:
             table = model.feature_table()
             for batch in table.to_batches(_EXPORTED_ROWS):
                 write(batch)
@@ -72,4 +73,4 @@ def _show(model: "Estimator", top: int) -> None:
         [str(label), f"{texts:,}", ", ".join(f"{name} ({s:.1f})" for name, s in strongest[label])]
         for label, texts in model.class_documents_.items()
     ]
-    show_table(["Class", "Texts", "Strongest features (λ)"], rows, figures=range(1, 2))
+    show(text_table(["Class", "Texts", "Strongest features (λ)"], rows, ragged=True))

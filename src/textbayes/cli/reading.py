@@ -15,25 +15,30 @@ from textbayes.errors import DataError
 
 if TYPE_CHECKING:
     from textbayes.estimators.estimator import Estimator
-    from textbayes.files.dataset import Dataset
+    from textbayes.files.reading.dataset import Dataset
 
 _option = partial(Option, rich_help_panel="Reading (found from the file unless given)")
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """Arguments of `textbayes.read`."""
 
     text: Annotated[
         list[str] | None,
-        _option(metavar="COL", help="The text column, by name or position. Repeat to join."),
+        _option(
+            metavar="COL", help="The text column, by name, position or dotted path. Repeat to join."
+        ),
     ] = None
     encoding: Annotated[str | None, _option(metavar="NAME", help="Such as cp1252.")] = None
     separator: Annotated[str | None, _option(metavar="CHAR", help="A character, or tab.")] = None
     header: Annotated[bool | None, _option(help="Whether the table has a row of names.")] = None
     input_format: Annotated[
         str | None,
-        _option(metavar="NAME", help="csv, tsv, json, jsonl, parquet, xlsx, fasttext or lines."),
+        _option(
+            metavar="NAME",
+            help="csv, tsv, json, jsonl, parquet, xlsx, fasttext, lines, mail or texts.",
+        ),
     ] = None
     sheet: Annotated[str | None, _option(metavar="NAME", help="A name or position.")] = None
 
@@ -52,9 +57,10 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class LabelledReading(Reading):
+class LabelledReadOptions(ReadOptions):
     label: Annotated[
-        str | None, _option(metavar="COL", help="The label column, by name or position.")
+        str | None,
+        _option(metavar="COL", help="The label column, by name, position or dotted path."),
     ] = None
     keep_label_case: Annotated[
         bool, _option("--keep-label-case", help="Keep labels apart that differ only in case.")

@@ -3,13 +3,13 @@
 import json
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import starmap
 from typing import TYPE_CHECKING
 
+from textbayes.display import harmless
+from textbayes.errors import TextBayesError
 from textbayes.files.atomic import explained_write_errors
-from textbayes.files.display import harmless, one_line
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -40,24 +40,6 @@ def show_rich(renderable: "RenderableType") -> None:
         print(drawn.get(), end="", flush=True)
 
 
-def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], figures: range) -> None:
-    """The columns at the positions `figures` are aligned to the right."""
-    from rich.cells import cell_len
-
-    cells = [list(map(one_line, row)) for row in (header, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-
-    def padded(position: int, cell: str) -> str:
-        space = " " * (widths[position] - cell_len(cell))
-        return space + cell if position in figures else cell + space
-
-    show("\n".join("  ".join(starmap(padded, enumerate(row))).rstrip() for row in cells))
-
-
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"1 {one}" if number == 1 else f"{number:,} {many or one + 's'}"
-
-
 @contextmanager
 def progress_bar(title: str, share: Callable[[], float | None]) -> Iterator[None]:
     """On a terminal, once the work has proved long, show the share of it that is done."""
@@ -84,3 +66,15 @@ def progress_bar(title: str, share: Callable[[], float | None]) -> Iterator[None
     console = Console(stderr=True)
     with Live(get_renderable=draw, console=console, transient=True, redirect_stdout=False):
         yield
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Say how to install what a command needs beyond the base package."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise TextBayesError(
+            f"This needs the extra {extra!r}, as {error.name} is not installed. In the textbayes "
+            f'checkout, run: pip install ".[{extra}]"'
+        ) from error

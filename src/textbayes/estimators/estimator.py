@@ -15,6 +15,7 @@ from textbayes.estimators.predictor import Predictor
 from textbayes.inputs.columns import Column, stored
 from textbayes.inputs.examples import Batch, Columns, as_batches, repeatable
 from textbayes.inputs.labels import Label
+from textbayes.inputs.mail_cells import is_mail
 from textbayes.kernels.count import ONE
 from textbayes.model import file, snapshot
 from textbayes.model.counting import Job, Runner, Tally
@@ -64,7 +65,9 @@ class Estimator(Predictor):
     ) -> Self:
         """Learn these texts, and nothing else."""
         batches = as_batches(texts, labels, sample_weight)
-        return self._fit(self._runner(repeatable(batches) if self._passes() > 1 else batches))
+        self._fit(self._runner(repeatable(batches) if self._passes() > 1 else batches))
+        self.reads_mail_ = is_mail(texts)
+        return self
 
     def _fit(self, run: Runner) -> Self:
         """Fit from counting passes that `run` makes anywhere. This is how Spark fits."""
@@ -72,7 +75,7 @@ class Estimator(Predictor):
         self._class_params(method.counts.labels())
         method.settle(thread_count(self.n_jobs))
         self._adopt(method)
-        self.metadata = {}
+        self.metadata, self.reads_mail_ = {}, False
         documents = self.class_documents_
         tiny = [label for label, count in documents.items() if count <= _TINY]
         if tiny and max(documents.values()) >= _LARGE:
@@ -102,17 +105,19 @@ class Estimator(Predictor):
         self, texts: Column, labels: Column | None = None, sample_weight: Column | None = None
     ) -> Self:
         """Learn these texts too. They may bring new words and new classes."""
-        run = self._runner(as_batches(texts, labels, sample_weight))
+        run = self._runner(self._batches(as_batches(texts, labels, sample_weight)))
         self._check_changeable()
         # Of threads that all find the model unfitted, one fits it and the others add to it.
         with vars(self).setdefault("_first_fit", threading.Lock()):
             if self._model is None:
                 self._adopt(self._train(Analyzer(self._settings()), run))
+                self.reads_mail_ |= is_mail(texts)
                 return self
         model = self._fitted()
         tally = run(model.method.job())
         with model.changing() as method:
             method.add(tally)
+        self.reads_mail_ |= is_mail(texts)
         return self
 
     def forget(
@@ -120,7 +125,9 @@ class Estimator(Predictor):
     ) -> Self:
         """Take away what these texts taught, as if they had never been learnt."""
         model = self._changeable()
-        tally = self._runner(as_batches(texts, labels, sample_weight))(model.method.job())
+        tally = self._runner(self._batches(as_batches(texts, labels, sample_weight)))(
+            model.method.job()
+        )
         with model.changing() as method:
             method.subtract(tally.counts)
         return self
@@ -130,7 +137,7 @@ class Estimator(Predictor):
     ) -> Self:
         """Move texts from the labels that they were learnt with to new ones, in one step."""
         model = self._changeable()
-        texts = stored(texts, "texts")
+        texts = stored(self._texts(texts), "texts")
         weights = None if sample_weight is None else stored(sample_weight, "sample weights")
         wrong = self._runner([Columns(texts, was, weights)])(model.method.job())
         right = self._runner([Columns(texts, labels, weights)])(model.method.job())
@@ -155,6 +162,7 @@ class Estimator(Predictor):
             method.merge(theirs)
             if settings != method.analyzer.settings:
                 method.analyzer = Analyzer(settings)
+        self.reads_mail_ |= other.reads_mail_
         return self
 
     def save(self, path: file.FilePath) -> None:
@@ -172,6 +180,7 @@ class Estimator(Predictor):
                 "method": own,
                 "params": self._saved_params(method.analyzer.settings),
                 "metadata": self.metadata,
+                **({"mail": True} if self.reads_mail_ else {}),
             }
         return description, arrays | own_arrays
 
@@ -188,6 +197,7 @@ class Estimator(Predictor):
         estimator = cls()
         estimator._adopt(estimator._restore(Analyzer(settings), counts, description, arrays))
         estimator.metadata = dict(description["metadata"])
+        estimator.reads_mail_ = bool(description.get("mail"))
         return estimator
 
     def __getstate__(self) -> dict[str, Any]:

@@ -23,6 +23,7 @@ _STIFFNESS = np.repeat([1, 1, 16, 1, 1, 0.02], views.VIEWS)  # by family: its mu
 _TEMPERATURE_RIDGE = 10.0  # on scaling the whole prior mix, which few cases can settle
 _LARGEST_GROUP = 20  # a larger group of copies weighs as one of this size
 _FURTHEST_GROWTH = math.log(30)  # beyond which `_carried_over` changes no further
+_AFTER_CORRECTIONS = 2.0  # counts of nothing but hard texts understate the evidence in usual ones
 _ONE_SIDED_WEIGHT = 10  # of all one-sided cases, times the square of their number of classes
 _ONE_SIDED_FACTORS = np.geomspace(0.75, 3, 30)
 
@@ -35,6 +36,7 @@ class Weighed(NamedTuple):
     copies: Ints  # how often the text was learnt, with any label
     growth: Floats
     scored: Bools  # whether it has a rival, and is fit to be tuned on
+    corrections: float  # the share of the cases that are not, for being picked as mistakes
 
 
 class Fit(NamedTuple):
@@ -57,9 +59,11 @@ def weighed(cases: Cases, counts: Counts) -> Weighed:
     cases = cases._replace(candidates=ranks[cases.candidates]).take(order)
     scored = (cases.candidates[:, 1:] != NO_CLASS).any(axis=1)
     later = scored & (cases.facts[:, LATER] > 0)
-    if later.any() and _are_corrections(cases.take(later)):
-        scored &= ~later
-    return Weighed(cases, weights[order], copies[order], growth(cases, counts), scored)
+    later &= later.any() and _are_corrections(cases.take(later))
+    share = later.sum() / max(scored.sum(), 1)
+    return Weighed(
+        cases, weights[order], copies[order], growth(cases, counts), scored & ~later, share
+    )
 
 
 def _are_corrections(cases: Cases) -> bool:
@@ -79,8 +83,11 @@ def fit(data: Weighed, counts: Counts, start: Blend, with_fragments: bool) -> Fi
     """`start` is the prior, and what too few cases leave standing."""
     mix, bias = start.mix.copy(), values_by_class(start.bias, counts, 0.0)[counts.sorted_classes()]
     mix[views.FRAGMENTS] *= with_fragments
+    factor = _AFTER_CORRECTIONS**data.corrections
     if not data.scored.any():
-        return Fit(mix, bias, np.zeros((0, data.cases.leads.shape[1])), np.zeros(0, np.bool_))
+        return Fit(
+            factor * mix, bias, np.zeros((0, data.cases.leads.shape[1])), np.zeros(0, np.bool_)
+        )
     cases = data.cases if data.scored.all() else data.cases.take(data.scored)
     grown, sizes = data.growth[data.scored], cases.facts[:, GROUP_SIZE]
     # A case says less about a model that is far larger or smaller than the one that scored it.
@@ -99,7 +106,7 @@ def fit(data: Weighed, counts: Counts, start: Blend, with_fragments: bool) -> Fi
     own = problem._replace(candidates=cases.candidates.clip(0))
     held_out = newton.held_out_scores(own, posterior, fair * sizes)
     held_out[cases.candidates[:, 1:] == NO_CLASS] = -np.inf
-    factor = _carried_over(cases, posterior.mix, fair, grown) if fair @ abs(grown) else 1.0
+    factor *= _carried_over(cases, posterior.mix, fair, grown) if fair @ abs(grown) else 1.0
     if one_sided.any():
         factor *= _one_sided_temperature(
             cases.take(one_sided), weights[one_sided], posterior, counts

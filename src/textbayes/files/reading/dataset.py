@@ -1,0 +1,248 @@
+"""Read texts and labels from files as people have them."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textbayes.display import counted, some
+from textbayes.errors import DataError, SettingsError
+from textbayes.files.arrow import count, is_blank, strings
+from textbayes.files.formats.detection import INPUT_FORMATS
+from textbayes.files.formats.dialect import checked_separator
+from textbayes.files.formats.file_table import Request
+from textbayes.files.formats.source import Source
+from textbayes.files.reading.input_file import FileBatch, InputFile, shared_schema
+from textbayes.files.reading.spellings import Spellings
+from textbayes.inputs.labels import MOST_CLASSES
+from textbayes.inputs.mail_cells import mail_texts
+
+_FEWEST_ROWS_OF_IDS = 1000
+
+Column = str | int
+File = str | os.PathLike[str]
+
+
+def read(
+    paths: File | Iterable[File],
+    *,
+    text: Column | Sequence[Column] | None = None,
+    label: Column | None = None,
+    was: Column | None = None,
+    weight: Column | None = None,
+    as_label: object = None,
+    labelled: bool = True,
+    encoding: str | None = None,
+    separator: str | None = None,
+    header: bool | None = None,
+    format: str | None = None,
+    sheet: str | int | None = None,
+    remembered: Mapping[str, Any] | None = None,
+    classes: Iterable[object] = (),
+    keep_label_case: bool = False,
+    keep_columns: bool = False,
+    live: bool = False,
+) -> "Dataset":
+    """Open files, folders or `-` (standard input). Whatever is left as None is detected.
+
+    Args:
+        text, label: A column's name, its position from 1, or a dotted path into nested JSON.
+            Several text columns are joined.
+        was: A column of the labels that the rows had before.
+        weight: A column of sample weights.
+        as_label: The label of every row, whatever the files say.
+        labelled: False reads texts alone, keeps rows with no label and allows plain lines.
+        encoding, separator, header, sheet: Override what is detected.
+        format: One of `INPUT_FORMATS`.
+        remembered: An earlier dataset's `remembered`. Its columns are used where a file has them.
+        classes: A model's labels. Labels take their spelling and their type.
+        keep_label_case: Keep labels apart that differ only in letter case.
+        keep_columns: Give each batch all of the input's columns.
+        live: Give JSON Lines from a pipe as they arrive, in one pass. A batch's columns are then
+            the keys met so far.
+    """
+    files = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    names = [os.fspath(file) for file in files]
+    if not names or names.count("-") > 1:
+        raise SettingsError("Name at least one file to read, and - (standard input) at most once.")
+    if format not in (None, *INPUT_FORMATS):
+        raise SettingsError(f"--input-format must be one of: {', '.join(INPUT_FORMATS)}.")
+    if as_label is not None and (label is not None or not str(as_label).strip()):
+        raise SettingsError("Give --as a label that is not blank, and no --label beside it.")
+    texts = [text] if isinstance(text, str | int) else text or []
+    request = Request(
+        text=[str(column) for column in texts],
+        label=_optional(label),
+        was=_optional(was),
+        weight=_optional(weight),
+        as_label=_optional(as_label),
+        labelled=labelled and as_label is None,
+        separator=checked_separator(separator or ("\t" if format == "tsv" else None)),
+        header=header,
+        format=format,
+        sheet=_optional(sheet),
+        remembered=remembered or {},
+        classes=list(classes),
+        keep_columns=keep_columns,
+        live=live,
+    )
+    inputs = [InputFile(Source(name, encoding), request, alone=len(names) == 1) for name in names]
+    return Dataset(inputs, request, keep_label_case)
+
+
+@dataclass
+class _Tally:
+    rows: int = 0
+    unlabelled: int = 0
+    blank: int = 0
+    new_labels: set[object] = field(default_factory=set)
+
+
+class Dataset:
+    """Texts and labels in batches. Each `for` loop over it reads the files afresh."""
+
+    def __init__(self, inputs: list[InputFile], request: Request, keep_label_case: bool) -> None:
+        self._inputs = inputs
+        self._labelled = request.labelled or request.as_label is not None
+        self._schema = shared_schema(inputs) if request.keep_columns else None
+        self._sizes = [each.source.size for each in inputs]
+        self._tally = _Tally()
+        first_labels = [label for each in inputs for label in each.first_labels]
+        self._spellings = Spellings(request.classes, first_labels, keep_label_case)
+        if len(first_labels) > 20 and _nearly_all(len(set(first_labels)), len(first_labels)):
+            for _ in self:  # These may be ids. Find out before anyone works on them.
+                pass
+
+    @property
+    def description(self) -> str:
+        """One line on what is read and how."""
+        files: dict[str, list[str]] = {}
+        for each in self._inputs:
+            files.setdefault(each.how, []).append(each.source.name)
+        return "; ".join(f"{some(names)} ({how})" for how, names in files.items())
+
+    @property
+    def remembered(self) -> dict[str, Any]:
+        """The columns in use, as JSON for a model to keep and hand back to `read`."""
+        first = self._inputs[0]
+        return first.columns.to_remember(first.table)
+
+    @property
+    def is_mail(self) -> bool:
+        """Whether any of the texts are made from mail messages."""
+        return any(each.is_mail for each in self._inputs)
+
+    @property
+    def row_count(self) -> int:
+        """The rows that the latest pass has given so far."""
+        return self._tally.rows
+
+    @property
+    def progress(self) -> float | None:
+        """How far the latest pass has come, from 0 to 1, or None for lines from a pipe."""
+        if not all(self._sizes):
+            return None
+        shares = [each.source.progress for each in self._inputs]
+        return float(np.average(shares, weights=self._sizes))
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know. Complete once a pass has ended."""
+        notes = [note for each in self._inputs for note in each.notes]
+        if rejected := sum(each.rejected for each in self._inputs):
+            notes.append(f"Passed over {counted(rejected, 'row')} answered 'reject' or 'ignore'.")
+        if self._tally.unlabelled:
+            notes.append(f"Passed over {counted(self._tally.unlabelled, 'row')} with no label.")
+        if self._tally.blank:
+            notes.append(f"Found {counted(self._tally.blank, 'row')} with no text.")
+        merged = self._spellings.merged.items()
+        if pairs := some([f"{a!r} as {b!r}" for a, b in merged if a + ".0" == b or a == b + ".0"]):
+            notes.append(f"Labels that are the same whole number are one class: read {pairs}.")
+        if pairs := some([f"{a!r} as {b!r}" for a, b in merged if a + ".0" != b and a != b + ".0"]):
+            notes.append(
+                f"Labels that differ only in letter case are one class: read {pairs}. "
+                "--keep-label-case keeps them apart."
+            )
+        if alike := self._spellings.alike:
+            pairs = some([f"{one!r} and {other!r}" for one, other in alike])
+            notes.append(f"Some labels look alike, but are different classes: {pairs}.")
+        return notes
+
+    @property
+    def texts(self) -> list[str]:
+        """Every text, in memory."""
+        return self._whole[0]
+
+    @property
+    def labels(self) -> list[Any] | None:
+        """Every label, in memory."""
+        return self._whole[1] if self._labelled else None
+
+    @property
+    def weights(self) -> NDArray[np.float64] | None:
+        """Every weight, in memory."""
+        return np.concatenate(self._whole[2]) if self._whole[2] else None
+
+    def spelling(self, label: str) -> str:
+        """The class that this label would belong to, if it stood in the files."""
+        return self._spellings.spell(label) or label
+
+    def __iter__(self) -> Iterator[FileBatch]:
+        tally = self._tally = _Tally()
+        has_mail = self.is_mail
+        for each in self._inputs:
+            each.source.progress = 0.0
+        for each in self._inputs:
+            for batch, unlabelled in each.batches(self._spellings, self._schema):
+                if has_mail and not each.is_mail:  # Its cells may hold raw messages too.
+                    batch = replace(batch, texts=strings(mail_texts(batch.texts)))
+                tally.unlabelled += unlabelled
+                tally.rows += len(batch)
+                tally.blank += count(is_blank(batch.texts))
+                if batch.labels is not None:
+                    tally.new_labels |= self._spellings.unknown(batch.labels)
+                if len(tally.new_labels) > MOST_CLASSES:
+                    raise self._too_many_labels(f"more than the limit of {MOST_CLASSES:,} classes")
+                if len(batch):
+                    yield batch
+            each.source.progress = 1.0
+        if tally.rows > _FEWEST_ROWS_OF_IDS and _nearly_all(len(tally.new_labels), tally.rows):
+            raise self._too_many_labels(
+                f"{len(tally.new_labels):,} labels in {counted(tally.rows, 'row')}"
+            )
+        if not tally.rows:
+            raise DataError(f"No row has a label in {self.description}. Check --label.")
+        if self._labelled and tally.blank == tally.rows:
+            raise DataError(f"No row has a text in {self.description}. Check --text.")
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.description}>"
+
+    @cached_property
+    def _whole(self) -> tuple[list[str], list[Any], list[NDArray[np.float64]]]:
+        texts, labels, weights = [], [], []
+        for batch in self:
+            texts += batch.texts.to_pylist()
+            if batch.labels is not None:
+                labels += batch.labels.dictionary_decode().to_pylist()
+            if batch.weights is not None:
+                weights.append(batch.weights)
+        return texts, labels, weights
+
+    def _too_many_labels(self, found: str) -> DataError:
+        return DataError(
+            f"Found {found}, so the label column seems to hold ids: {self.description}. "
+            "Choose the column of classes with --label."
+        )
+
+
+def _nearly_all(part: int, whole: int) -> bool:
+    return part > 0.95 * whole
+
+
+def _optional(column: object) -> str | None:
+    return None if column is None else str(column)
