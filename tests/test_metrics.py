@@ -12,7 +12,7 @@ from sklearn.calibration import calibration_curve
 
 from textbayes.errors import DataError, SettingsError
 from textbayes.evaluation.metrics import Scoresheet
-from textbayes.kernels.score import Verdicts
+from textbayes.scoring.score_texts import Verdicts
 
 quick = settings(derandomize=True, deadline=None, max_examples=40)
 CLASS_LISTS = [["2.1", "2.10", "007", "配送"], [10, -1, 2], [False, True]]

@@ -26,7 +26,7 @@ def open_model(path: str, jobs: int | None = None) -> "Estimator":
 def check_model(path: str) -> None:
     from textbayes.model import file
 
-    file.read(path)
+    file.content_of(path, 0)
 
 
 def is_model(path: str) -> bool:

@@ -6,12 +6,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pyarrow as pa
 
 from textbayes.estimators.estimator import Estimator
 from textbayes.files.arrow import label_values, numbers, strings
 from textbayes.files.reading.dataset import Dataset
 from textbayes.files.writing.output import Output, with_columns
+from textbayes.scoring.answers import highest
 from textbayes.threads import thread_count
 
 _MOST_CELLS = 2_000_000  # of one rows-by-classes matrix, so that many classes fit in memory
@@ -56,35 +58,40 @@ class PredictionWriter:
     def _classes(self) -> pa.Array:
         return label_values(list(self.model.class_documents_))
 
+    @property
+    def _needs_matrix(self) -> bool:
+        return bool(self.top_k or self.probabilities or self.scores or self.reasons)
+
     def _pieces(self, dataset: Dataset) -> Iterator[tuple[pa.Array, pa.RecordBatch]]:
-        has_matrix = self.top_k or self.probabilities or self.scores
         for batch in dataset:
             assert batch.columns is not None
-            step = _MOST_CELLS // len(self._classes) if has_matrix else len(batch)
+            step = _MOST_CELLS // len(self._classes) if self._needs_matrix else len(batch)
             for start in range(0, len(batch), step):
                 yield batch.texts.slice(start, step), batch.columns.slice(start, step)
 
     def _new_columns(self, texts: pa.Array) -> dict[str, pa.Array]:
-        answers = self.model.answer(texts, "proba" if self.probabilities else None)
+        answers = self.model.answer(texts, "joint" if self._needs_matrix else None)
         sure = None if self.min_confidence is None else answers.sure(self.min_confidence)
         added = {
             "predicted": self._classes.take(numbers(answers.best, valid=sure)),
             "confidence": numbers(answers.confidence),
         }
+        joint = answers.matrix
+        if self.top_k or self.probabilities:
+            proba = np.exp(joint - joint.max(axis=1, keepdims=True)) * answers.confidence[:, None]
         if self.top_k:
-            labels, chances = self.model.predict_top(texts, self.top_k)
-            for rank in range(labels.shape[1]):
-                added[f"top_{rank + 1}"] = label_values(labels[:, rank].tolist())
-                added[f"top_{rank + 1}_probability"] = numbers(chances[:, rank])
+            ranked = highest(joint.copy(), min(self.top_k, len(self._classes)))[0]
+            for rank, best in enumerate(ranked.T, 1):
+                added[f"top_{rank}"] = self._classes.take(numbers(best))
+                added[f"top_{rank}_probability"] = numbers(proba[np.arange(len(best)), best])
         if self.probabilities:
-            for label, column in zip(answers.classes, answers.matrix.T, strict=True):
+            for label, column in zip(answers.classes, proba.T, strict=True):
                 added[f"probability_{label}"] = numbers(column)
         if self.scores:
-            joint = self.model.predict_joint_log_proba(texts)
             for label, column in zip(answers.classes, joint.T, strict=True):
                 added[f"score_{label}"] = numbers(column)
         if self.reasons:
-            reasons = self.model.reasons(texts, self.reasons)
+            reasons = list(self.model._reasons_for(texts, joint, self.reasons))
             for i in range(self.reasons):
                 added[f"reason_{i + 1}"] = strings(r[i] if i < len(r) else None for r in reasons)
         return added

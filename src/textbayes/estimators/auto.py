@@ -4,15 +4,15 @@ from dataclasses import replace
 from typing import Any
 
 from textbayes.arrays import Array
+from textbayes.counts.counting import Job, Runner
+from textbayes.counts.counts import Counts
 from textbayes.estimators import options
 from textbayes.estimators.estimator import Estimator
-from textbayes.model.counting import Job, Runner
-from textbayes.model.counts import Counts
 from textbayes.model.model import Model
 from textbayes.text.analyzer import Analyzer
 from textbayes.text.settings import TextSettings
 from textbayes.tuning.estimate import Tuning
-from textbayes.tuning.method import SETTINGS, TunedMethod
+from textbayes.tuning.tuned_method import SETTINGS, TunedMethod
 
 
 class AutoNaiveBayes(Estimator):

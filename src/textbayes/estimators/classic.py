@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from textbayes.arrays import Array
+from textbayes.counts.count_texts import ONE
+from textbayes.counts.counting import Job, Runner, Tally
+from textbayes.counts.counts import DOCUMENTS, Counts
+from textbayes.counts.sample import Sample
+from textbayes.counts.snapshot import pruned
 from textbayes.errors import SettingsError, StemmerWarning
 from textbayes.estimators import options
 from textbayes.estimators.estimator import Estimator
-from textbayes.kernels.count import ONE
-from textbayes.model.counting import Job, Runner, Tally
-from textbayes.model.counts import DOCUMENTS, Counts
-from textbayes.model.sample import Sample
-from textbayes.model.snapshot import pruned
-from textbayes.model.variants import VARIANTS, ClassicMethod, Variant
+from textbayes.methods.variants import VARIANTS, ClassicMethod, Variant
 from textbayes.text.analyzer import Analyzer
 from textbayes.text.settings import ENGLISH_NEGATORS, LONGEST_NGRAM, STRIPS, TextSettings
 from textbayes.text.stemming import installed_release, stemmer_mismatch

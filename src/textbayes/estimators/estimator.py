@@ -7,20 +7,21 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from textbayes.arrays import Array
+from textbayes.counts import snapshot
+from textbayes.counts.count_texts import ONE
+from textbayes.counts.counting import Job, Runner, Tally
+from textbayes.counts.counts import DOCUMENTS, TOTAL, WEIGHT, Counts
 from textbayes.errors import ChangeError, DataError, SettingsError, TinyClassWarning
 from textbayes.estimators import options
-from textbayes.estimators.merging import common_settings
 from textbayes.estimators.params import same_value
 from textbayes.estimators.predictor import Predictor
 from textbayes.inputs.columns import Column, stored
 from textbayes.inputs.examples import Batch, Columns, as_batches, repeatable
 from textbayes.inputs.labels import Label
 from textbayes.inputs.mail_cells import is_mail
-from textbayes.kernels.count import ONE
-from textbayes.model import file, snapshot
-from textbayes.model.counting import Job, Runner, Tally
-from textbayes.model.counts import DOCUMENTS, TOTAL, WEIGHT, Counts
-from textbayes.model.method import Method
+from textbayes.methods.merging import common_settings
+from textbayes.methods.method import Method
+from textbayes.model import file
 from textbayes.model.model import Model
 from textbayes.text.analyzer import Analyzer
 from textbayes.text.settings import TextSettings
@@ -125,9 +126,8 @@ class Estimator(Predictor):
     ) -> Self:
         """Take away what these texts taught, as if they had never been learnt."""
         model = self._changeable()
-        tally = self._runner(self._batches(as_batches(texts, labels, sample_weight)))(
-            model.method.job()
-        )
+        run = self._runner(self._batches(as_batches(texts, labels, sample_weight)))
+        tally = run(model.method.job())
         with model.changing() as method:
             method.subtract(tally.counts)
         return self

@@ -10,7 +10,7 @@ import numpy as np
 
 from textbayes.errors import SettingsError
 from textbayes.inputs.labels import Label, plain_label
-from textbayes.model.balance import ByClass
+from textbayes.methods.balance import ByClass
 from textbayes.text.settings import ENGLISH_NEGATORS
 
 Words = Iterable[str] | PathLike[str]

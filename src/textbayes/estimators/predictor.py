@@ -2,29 +2,33 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from textbayes.arrays import Array, Floats
+from textbayes.counts.counts import DOCUMENTS
 from textbayes.errors import DataError, NotFittedError
 from textbayes.estimators.options import one_of, whole_number
 from textbayes.estimators.params import Parameters, same_value
 from textbayes.explain import overview
 from textbayes.explain.explanation import Explanation
+from textbayes.explain.one_text import explain_text
 from textbayes.explain.reasons import MOST_REASONS, main_reasons
-from textbayes.explain.text import explain_text
+from textbayes.inputs.chunks import Chunk
 from textbayes.inputs.columns import Column
 from textbayes.inputs.examples import Batch, Examples, as_batches
 from textbayes.inputs.labels import Classes, Label, label_array
 from textbayes.inputs.mail_cells import is_mail, mail_batches, mail_text, mail_texts
-from textbayes.kernels.score import BEST, CONFIDENCE, JOINT, LOG_PROBA, PROBA, Verdicts
-from textbayes.model.answers import Answers
-from textbayes.model.counts import DOCUMENTS
+from textbayes.inputs.texts import text_chunks
 from textbayes.model.model import Model
-from textbayes.model.scorer import Judge
+from textbayes.scoring.answers import Answers
+from textbayes.scoring.score_texts import BEST, CONFIDENCE, JOINT, LOG_PROBA, PROBA, Verdicts
+from textbayes.scoring.scorer import Judge
 from textbayes.text.analyzer import Analyzer
+from textbayes.text.extractor import Extractor
 from textbayes.text.settings import TextSettings
 
 if TYPE_CHECKING:
@@ -174,7 +178,19 @@ class Predictor(Parameters, ABC):
         """For each text, the known features that most favour its label over the runner-up."""
         count = whole_number("The number of reasons", count, MOST_REASONS)
         with self._fitted().scoring(self.n_jobs) as scorer:
-            return main_reasons(scorer, self._texts(texts), count, self.n_jobs)
+
+            def keep(extractor: Extractor, chunk: Chunk, verdicts: Verdicts) -> list[list[str]]:
+                return main_reasons(scorer, extractor, chunk, verdicts.matrix, count)
+
+            return list(chain(*scorer.map(self._texts(texts), JOINT, self.n_jobs, keep)))
+
+    def _reasons_for(self, texts: Column, joint: Floats, count: int) -> Iterator[list[str]]:
+        """`reasons`, for texts whose joint scores are known already."""
+        with self._fitted().scoring(self.n_jobs) as scorer:
+            extractor = scorer.extractor()
+            for chunk in text_chunks(self._texts(texts)):
+                scores = joint[chunk.first_row : chunk.first_row + chunk.rows].copy()
+                yield from main_reasons(scorer, extractor, chunk, scores, count)
 
     def top_features(self, count: int = 10) -> dict[Label, list[tuple[str, float]]]:
         """Each class's strongest features, with their λ against the other classes."""

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from textbayes.arrays import Array, Bools, Floats, Ints
+from textbayes.counts.fingerprints import LABEL, entries_for, find_entries, first_entries
 from textbayes.estimators.auto import AutoNaiveBayes
-from textbayes.evaluation.rows import SurveyedRows, survey_rows
+from textbayes.evaluation.copied_rows import SurveyedRows, survey_rows
 from textbayes.inputs.chunks import Chunk, pack_bytes
 from textbayes.inputs.columns import Column
 from textbayes.inputs.examples import Batch, as_batches, example_chunks, repeatable
 from textbayes.inputs.labels import Classes, label_array
-from textbayes.model.fingerprints import LABEL, entries_for, find_entries, first_entries
 from textbayes.threads import thread_count
 from textbayes.tuning.cases import NO_CLASS
-from textbayes.tuning.left_out import leave_groups_out
-from textbayes.tuning.method import TunedMethod
+from textbayes.tuning.score_cases import leave_groups_out
+from textbayes.tuning.tuned_method import TunedMethod
 
 _LEAST_EVIDENCE = 1.0  # in log odds, that a text's own words must give another class
 _FEWEST_OTHERS = 3  # groups of copies in a class; with fewer, a text may just be unlike them
@@ -47,7 +47,7 @@ def audit(texts: Column, labels: Column | None = None, *, n_jobs: int | None = N
     method: TunedMethod = AutoNaiveBayes(n_jobs=n_jobs).fit(batches)._fitted().method
     counts, blend = method.counts, method.blend
     rows = survey_rows(method.analyzer, batches, counts.classes)
-    table, evidence, biases = rows.table, blend.survey(counts).evidence, blend.biases(counts, None)
+    table, evidence, biases = rows.table, blend.prepare(counts).evidence, blend.biases(counts, None)
 
     # By entry, which is a distinct text with one of its labels:
     given = table[:, LABEL]

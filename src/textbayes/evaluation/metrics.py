@@ -11,7 +11,7 @@ from textbayes.evaluation.confidence import Thresholds, calibration_bins
 from textbayes.evaluation.confusion import average, class_scores, confusions
 from textbayes.evaluation.result import Evaluation
 from textbayes.inputs.labels import Classes, Label
-from textbayes.kernels.score import Verdicts
+from textbayes.scoring.score_texts import Verdicts
 
 # As in scikit-learn, so that one impossible row does not make the log loss infinite.
 LOWEST_LOG_PROBA = math.log(np.finfo(np.float64).eps)

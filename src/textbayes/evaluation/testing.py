@@ -9,9 +9,9 @@ from textbayes.arrays import Array, Bools, Ids
 from textbayes.errors import DataError, SettingsError
 from textbayes.estimators.estimator import Estimator
 from textbayes.estimators.options import whole_number
+from textbayes.evaluation.copied_rows import survey_rows
 from textbayes.evaluation.metrics import Scoresheet
 from textbayes.evaluation.result import Evaluation
-from textbayes.evaluation.rows import survey_rows
 from textbayes.inputs.columns import Column
 from textbayes.inputs.examples import (
     Batch,
@@ -21,11 +21,11 @@ from textbayes.inputs.examples import (
     numbered_batch,
     repeatable,
 )
-from textbayes.inputs.labels import Classes, label_array
-from textbayes.kernels.score import LOG_PROBA, Verdicts
+from textbayes.inputs.labels import Classes
+from textbayes.scoring.score_texts import LOG_PROBA, Verdicts
 from textbayes.text.analyzer import Analyzer
 from textbayes.tuning.estimate import FEWEST_COPIES
-from textbayes.tuning.method import SETTINGS
+from textbayes.tuning.tuned_method import SETTINGS
 
 
 def evaluate(
@@ -56,13 +56,13 @@ def cross_validate(
     batches = repeatable(as_batches(texts, labels, None))
     classes = Classes()
     rows = survey_rows(Analyzer(SETTINGS), batches, classes)
-    names, ranks = np.unique(label_array(classes.labels), return_inverse=True)
+    names, ranks = sorted(classes.labels), classes.ranks()
 
     def measure(units: Array) -> Evaluation:
         sheet, fold_of = Scoresheet(beta), _deal(units, ranks[rows.labels], folds)
         for fold in range(folds):
             try:
-                model = estimator._fitted_on_part(_Rows(batches, fold_of != fold), names.tolist())
+                model = estimator._fitted_on_part(_Rows(batches, fold_of != fold), names)
             except DataError as error:
                 raise DataError(f"Without fold {fold + 1} of {folds}: {error}") from None
             _add_verdicts(sheet, model, _Rows(batches, fold_of == fold))

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from textbayes.arrays import Array
+from textbayes.counts.count_texts import ONE
+from textbayes.counts.counts import Counts
 from textbayes.errors import SettingsError
-from textbayes.explain.weights import contrasts, weights_of
 from textbayes.inputs.labels import Label
-from textbayes.kernels import keys
-from textbayes.kernels.count import ONE
-from textbayes.model.counts import Counts
-from textbayes.model.method import Method
-from textbayes.model.scorer import Scorer
+from textbayes.methods.method import Method
+from textbayes.scoring.scorer import Scorer
+from textbayes.scoring.weights import contrasts, weights_of
+from textbayes.vocabulary import keys
 
 MOST_TABLE_CELLS = 300_000_000
 
@@ -21,7 +21,7 @@ def _shown_features(scorer: Scorer, counts: Counts) -> Array:
     """Features that have counts, apart from those that repeat a word for its position."""
     kinds = counts.vocabulary.kinds[: counts.features]
     plain = (kinds <= keys.CATEGORY) | (kinds >= keys.NGRAM)
-    return np.flatnonzero(plain & (scorer.weights.families[: counts.features] > 0))
+    return np.flatnonzero(plain & (scorer.weights.known[: counts.features] > 0))
 
 
 def top_features(

@@ -2,36 +2,72 @@
 
 import numpy as np
 
-from textbayes.arrays import Ids
-from textbayes.explain.weights import log_ratios
+from textbayes.arrays import Floats, Ids, Ints
 from textbayes.inputs.chunks import Chunk
-from textbayes.inputs.columns import Column
-from textbayes.kernels.reasons import strongest_reasons
-from textbayes.kernels.score import JOINT, Verdicts
-from textbayes.model.scorer import Scorer
+from textbayes.jit.compiling import inline, kernel
+from textbayes.scoring.answers import highest
+from textbayes.scoring.scorer import Scorer
+from textbayes.scoring.weights import log_ratios
 from textbayes.text.extractor import Extractor
+from textbayes.text.scratch import Scratch
+from textbayes.text.weighting import seen_mask, visit
+from textbayes.vocabulary.hash_table import ABSENT, HashTable, look_up
+from textbayes.vocabulary.keys import CATEGORY, NGRAM, WORD, kind_of, with_kind
+
+
+@inline
+def _shown_as(vocabulary: HashTable, feature: int) -> int:
+    """A feature that repeats a word for its position is shown as that word."""
+    low, high = vocabulary.keys[feature, 0], vocabulary.keys[feature, 1]
+    if not CATEGORY < kind_of(high) < NGRAM:
+        return feature
+    word = look_up(vocabulary, low, with_kind(high, WORD), vocabulary.spellings, False)
+    return feature if word == ABSENT else word
+
+
+@kernel
+def strongest_reasons(
+    vocabulary: HashTable, offsets: Ints, ids: Ids, evidence: Floats, scratch: Scratch, out: Ids
+) -> None:
+    """For each text, write the features with the most evidence in all, strongest first."""
+    features, sums = scratch.ids, scratch.values
+    for text in range(len(out)):
+        mask, distinct = seen_mask(offsets[text + 1] - offsets[text]), 0
+        for index in range(offsets[text], offsets[text + 1]):
+            feature, before = _shown_as(vocabulary, ids[index]), distinct
+            distinct = visit(scratch, mask, feature + 1, distinct)
+            # The low half of a place in `seen` is free to say which sum is this feature's.
+            place = scratch.cells[before]
+            if distinct > before:
+                features[before], sums[before] = feature, 0.0
+                scratch.seen[place] += before
+            scratch.seen[place] -= 1
+            sums[scratch.seen[place] & 0xFFFFFFFF] += evidence[index]
+        for index in range(distinct):
+            scratch.seen[scratch.cells[index]] = 0
+        for rank in range(min(out.shape[1], distinct)):
+            best = 0
+            for index in range(distinct):
+                best = index if sums[index] > sums[best] else best
+            if sums[best] > 0:
+                out[text, rank], sums[best] = features[best], 0.0
+
 
 MOST_REASONS = 100
 
 
-def main_reasons(scorer: Scorer, texts: Column, count: int, n_jobs: int | None) -> list[list[str]]:
+def main_reasons(
+    scorer: Scorer, extractor: Extractor, chunk: Chunk, joint: Floats, count: int
+) -> list[list[str]]:
+    """For each text, the features that most favour its label. It overwrites the `joint` scores."""
     vocabulary, weights = scorer.vocabulary, scorer.weights
-
-    def strongest(extractor: Extractor, chunk: Chunk, verdicts: Verdicts) -> Ids:
-        verdicts.matrix[np.arange(chunk.rows), verdicts.best] = -np.inf
-        listing = extractor.listing(chunk, vocabulary, grow=False, weighted=True)
-        label, against = (
-            np.repeat(weights.order[positions], np.diff(listing.offsets))
-            for positions in (verdicts.best, verdicts.matrix.argmax(axis=1))
-        )
-        evidence = listing.values * log_ratios(weights, listing.ids, label, against)
-        out = np.full((chunk.rows, count), -1, np.int32)
-        strongest_reasons(
-            vocabulary.table, listing.offsets, listing.ids, evidence, extractor.scratch, out
-        )
-        return out
-
-    reasons = np.concatenate(scorer.map(texts, JOINT, n_jobs, strongest))
+    listing = extractor.listing(chunk, vocabulary, grow=False, weighted=True)
+    label, against = weights.order[highest(joint, 2)[0]].repeat(np.diff(listing.offsets), axis=0).T
+    evidence = listing.values * log_ratios(weights, listing.ids, label, against)
+    reasons = np.full((chunk.rows, count), -1, np.int32)
+    strongest_reasons(
+        vocabulary.table, listing.offsets, listing.ids, evidence, extractor.scratch, reasons
+    )
     distinct = np.unique(reasons[reasons >= 0])
     names = dict(zip(distinct.tolist(), vocabulary.names(distinct), strict=True))
     return [[names[feature] for feature in row if feature >= 0] for row in reasons.tolist()]

@@ -27,6 +27,10 @@ class Classes:
     def __len__(self) -> int:
         return len(self.labels)
 
+    def ranks(self) -> Ids:
+        """By class number, its place among the sorted labels."""
+        return np.argsort(sorted(range(len(self)), key=self.labels.__getitem__)).astype(np.int32)
+
     def find(self, label: object) -> int | None:
         label = plain_label(label)
         alike = bool(self.labels) and type(label) is type(self.labels[0])

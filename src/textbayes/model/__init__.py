@@ -1,1 +1,1 @@
-"""Counts, the weights derived from them, and what is done with both."""
+"""A fitted model in memory, and in its file."""

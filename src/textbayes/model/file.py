@@ -32,6 +32,12 @@ FilePath = str | PathLike[str]
 
 
 def write(path: FilePath, description: dict[str, Any], arrays: dict[str, Array]) -> None:
+    content = encode(path, description, arrays)
+    with atomic_write(path) as file:
+        file.write(content)
+
+
+def encode(path: FilePath, description: dict[str, Any], arrays: dict[str, Array]) -> bytes:
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     try:
         checksum = _checksum(description, arrays)
@@ -40,18 +46,16 @@ def write(path: FilePath, description: dict[str, Any], arrays: dict[str, Array])
             f"Cannot save {path}: {error}. Put only JSON values in the model's metadata."
         ) from None
     header = {"format": FORMAT, "checksum": checksum, "model": description}
-    content = safetensors.numpy.save(arrays, {_KEY: json.dumps(header)})
-    with atomic_write(path) as file:
-        file.write(content)
+    return safetensors.numpy.save(arrays, {_KEY: json.dumps(header)})
 
 
-def read(path: FilePath) -> tuple[dict[str, Any], dict[str, Array]]:
-    """A file's description and arrays, in the current format."""
+def content_of(path: FilePath, count: int = -1) -> Bytes:
+    """The first `count` bytes of a file that starts as a model does; by default all."""
     try:
         with Path(path).open("rb") as file:
             is_model = file.read(64)[8:].startswith(b'{"__metadata__":{"%b"' % _KEY.encode())
             file.seek(0)
-            content = np.fromfile(file, np.uint8, -1 if is_model else 0)
+            content = np.fromfile(file, np.uint8, count if is_model else 0)
     except OSError as error:
         raise ModelFileError(
             f"Cannot open the model {path}: {error.strerror or 'it is no regular file'}. "
@@ -61,6 +65,12 @@ def read(path: FilePath) -> tuple[dict[str, Any], dict[str, Array]]:
         raise ModelFileError(
             f"{path} is not a textbayes model. Give a file made by `textbayes train` or `save`."
         )
+    return content
+
+
+def read(path: FilePath) -> tuple[dict[str, Any], dict[str, Array]]:
+    """A file's description and arrays, in the current format."""
+    content = content_of(path)
     try:
         data_start = 8 + int.from_bytes(content[:8].data, "little")
         layout = json.loads(content[8:data_start].tobytes())

@@ -7,9 +7,9 @@ import numpy as np
 
 from textbayes.arrays import Array
 from textbayes.errors import StemmerWarning
-from textbayes.kernels import keys
 from textbayes.text.roles import has_pictograph
 from textbayes.text.stemming import installed_release
+from textbayes.vocabulary import keys
 
 # The languages whose stems differ between PyStemmer 3.0 and 3.1, the releases of format 1's time.
 _RESTEMMED = (

@@ -7,11 +7,11 @@ from typing import Generic, TypeVar
 from textbayes.arrays import Array
 from textbayes.errors import NotFittedError
 from textbayes.inputs.columns import Column
-from textbayes.kernels.score import BEST
-from textbayes.model.answers import Answers
-from textbayes.model.method import Method
-from textbayes.model.quick import QuickScorer, lone_short_text
-from textbayes.model.scorer import Scorer
+from textbayes.methods.method import Method
+from textbayes.scoring.answers import Answers
+from textbayes.scoring.quick import QuickScorer, lone_short_text
+from textbayes.scoring.score_texts import BEST
+from textbayes.scoring.scorer import Scorer
 from textbayes.text.extractor import Extractor
 from textbayes.threads import Guard, thread_count
 

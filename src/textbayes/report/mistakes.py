@@ -12,7 +12,7 @@ from textbayes.estimators.estimator import Estimator
 from textbayes.explain.explanation import Explanation, Segment
 from textbayes.inputs.examples import Batch, Examples
 from textbayes.inputs.labels import Classes, Label
-from textbayes.kernels.score import LOG_PROBA, Verdicts
+from textbayes.scoring.score_texts import LOG_PROBA, Verdicts
 
 MOST_MISTAKES = 20
 _MOST_BYTES_EXPLAINED = 200_000

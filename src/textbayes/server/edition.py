@@ -8,7 +8,7 @@ import numpy as np
 from pydantic_core import to_json
 
 from textbayes.estimators.estimator import Estimator
-from textbayes.model.answers import Answers
+from textbayes.scoring.answers import Answers
 from textbayes.server.limits import MOST_ANSWER_BYTES, MOST_EXPLAINED_CHARACTERS, check_size
 
 _NUMBER_BYTES = 24  # the longest double

@@ -2,12 +2,10 @@
 
 import logging
 import os
-import shutil
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from textbayes.errors import ChangeError, TextBayesError
@@ -16,6 +14,7 @@ from textbayes.estimators.loading import load
 from textbayes.files.atomic import atomic_write
 from textbayes.files.locking import locked
 from textbayes.inputs.labels import Label
+from textbayes.model.file import encode
 from textbayes.server.edition import Edition
 
 Change = Callable[[Estimator], object]
@@ -68,15 +67,9 @@ class LiveModel:
 
     def _save(self, model: Estimator, before: _Stamp) -> _Stamp:
         """`mv` and `save` take no lock, so look at the file again when all slow work is done."""
-        with (
-            atomic_write(self._path) as file,
-            TemporaryDirectory(".tmp", ".", Path(file.name).parent) as folder,
-        ):
-            draft = Path(folder, self._path.name)
-            model.save(draft)
-            with draft.open("rb") as content:
-                shutil.copyfileobj(content, file)
-            draft.unlink()
+        content = encode(self._path, *model._saved())
+        with atomic_write(self._path) as file:
+            file.write(content)
             file.flush()
             os.fsync(file.fileno())
             inode = os.fstat(file.fileno()).st_ino

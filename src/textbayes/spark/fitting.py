@@ -11,11 +11,11 @@ from pyspark import TaskContext
 from pyspark.sql import DataFrame
 from pyspark.sql.functions import col, floor
 
+from textbayes.counts.counting import Job, Tally
 from textbayes.errors import DataError, TextBayesError
 from textbayes.estimators.estimator import Estimator
 from textbayes.inputs.examples import Columns
-from textbayes.model.counting import Job, Tally
-from textbayes.spark import columns, parcels
+from textbayes.spark import parcels, schema
 
 _Estimator = TypeVar("_Estimator", bound=Estimator)
 _Batches = Iterable[pa.RecordBatch]
@@ -44,12 +44,12 @@ def fit(
     """
     if not isinstance(estimator, Estimator):
         raise DataError("Give the estimator first, as in `fit(NaiveBayes(), df)`.")
-    chosen = [(text, columns.TEXT), (label, columns.LABEL)]
-    chosen += [] if weight is None else [(weight, columns.WEIGHT)]
-    positions = [columns.position(df, name, role) for name, role in chosen]
+    chosen = [(text, schema.TEXT), (label, schema.LABEL)]
+    chosen += [] if weight is None else [(weight, schema.WEIGHT)]
+    positions = [schema.position(df, name, role) for name, role in chosen]
     if df.isStreaming:
         raise DataError("A stream has no end to fit to. Call `partial_fit` in `foreachBatch`.")
-    renamed = columns.numbered(df)
+    renamed = schema.numbered(df)
     examples = renamed.select(*(renamed[position] for position in positions))
     return estimator._fit(partial(_run, examples, [name for name, _ in chosen]))
 

@@ -11,7 +11,7 @@ from pyspark.sql import DataFrame, types
 from textbayes.errors import DataError
 from textbayes.estimators.estimator import Estimator
 from textbayes.files.arrow import added_names
-from textbayes.spark import columns, parcels
+from textbayes.spark import parcels, schema
 
 _LABEL_TYPES: dict[type, types.DataType] = {
     str: types.StringType(),
@@ -43,7 +43,7 @@ def predict(
     """
     if not isinstance(model, Estimator):
         raise DataError("Give the model first, as in `predict(textbayes.load(path), df)`.")
-    position = columns.position(df, text, columns.TEXT)
+    position = schema.position(df, text, schema.TEXT)
     # An unfitted model or a wrong threshold is refused now, not when the query runs.
     model.predict([""], min_confidence)
 
@@ -51,7 +51,7 @@ def predict(
     added = {"predicted": label_type, "confidence": types.DoubleType()}
     if probabilities:
         added["probabilities"] = types.MapType(label_type, types.DoubleType())
-    renamed = columns.numbered(df)
+    renamed = schema.numbered(df)
     fields = [types.StructField(name, kind) for name, kind in added.items()]
     task = partial(_answer, parcels.dumps(model), position, probabilities, min_confidence)
     answered = renamed.mapInArrow(task, types.StructType([*renamed.schema, *fields]))

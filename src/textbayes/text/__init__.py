@@ -1,1 +1,1 @@
-"""From texts to features: the settings, and the tables that the kernels need for them."""
+"""From texts to features: the tokenizer's kernels, and the settings and tables that they need."""

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from textbayes.arrays import Floats
 from textbayes.inputs.chunks import one_text
 from textbayes.text.extractor import NO_IDF, Extractor
-from textbayes.text.rules import build_rules
+from textbayes.text.rule_table import build_rules
 from textbayes.text.settings import TextSettings
-from textbayes.text.vocabulary import Vocabulary
+from textbayes.vocabulary.vocabulary import Vocabulary
 
 
 class Analyzer:

@@ -5,12 +5,13 @@ Describing all of Unicode would take seconds, and most users meet a few hundred 
 
 import threading
 import unicodedata
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
-from textbayes.kernels import fold
+from textbayes.text import fold
 from textbayes.text.roles import role_of
+from textbayes.vocabulary.vocabulary import decompose
 
 _BLOCK = 128
 _CONTINUATIONS = 1 << 16  # Unicode needs about half as many, most of them for Hangul
@@ -24,10 +25,6 @@ def _entry(character: str, role: int) -> int:
         | role << fold.ROLE_SHIFT
         | unicodedata.combining(character) << fold.RANK_SHIFT
     )
-
-
-decompose = partial(unicodedata.normalize, "NFKD")  # the form in which the kernels hold words
-compose = partial(unicodedata.normalize, "NFKC")  # the form in which people see words
 
 
 class Characters:

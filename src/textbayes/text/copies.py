@@ -8,11 +8,108 @@ import math
 
 import numpy as np
 
-from textbayes.arrays import Ids
+from textbayes.arrays import Floats, Ids
 from textbayes.inputs.chunks import Chunk
-from textbayes.kernels.identify import BINS, Hashes, Identities, blank_identities, identify_texts
-from textbayes.kernels.near_copies import join_near_copies, link_holders
+from textbayes.jit.compiling import inline, kernel, vectorised
 from textbayes.text.extractor import Extractor
+from textbayes.text.identify import (
+    BINS,
+    EMPTY_BIN,
+    Hashes,
+    Identities,
+    blank_identities,
+    identify_texts,
+)
+
+_LISTS, _STEPS = 5, 5  # a text is compared with _STEPS holders of each of its rarest pairs
+
+
+@kernel
+def link_holders(sketches: Hashes, slots: Ids, holders: Ids, previous: Ids) -> None:
+    """For each text and bin, count the texts with the same value there, and link them in a ring.
+
+    `slots` is a hash table of twice as many rows as there are texts, or more: a power of two.
+    """
+    mask = len(slots) - 1
+    for place in range(BINS):
+        for at in range(len(slots)):
+            slots[at, 0] = 0
+        for text in range(len(sketches)):
+            value = sketches[text, place]
+            if value == EMPTY_BIN:
+                continue
+            at = value & mask
+            while slots[at, 0] and sketches[slots[at, 1], place] != value:
+                at = (at + 1) & mask
+            previous[text, place] = slots[at, 1] if slots[at, 0] else -1
+            slots[at, 0], slots[at, 1] = slots[at, 0] + 1, text
+            holders[text, place] = at
+        for text in range(len(sketches)):
+            at, empty = holders[text, place], sketches[text, place] == EMPTY_BIN
+            holders[text, place] = 0 if empty else slots[at, 0]
+            if previous[text, place] < 0:
+                previous[text, place] = slots[at, 1]
+
+
+@inline
+def _root(groups: Ids, text: int) -> int:
+    while groups[text] != text:
+        groups[text] = groups[groups[text]]
+        text = groups[text]
+    return text
+
+
+@vectorised
+def _lies_within(
+    ours: Hashes, theirs: Hashes, rarities: Floats, share: float, least: float
+) -> bool:
+    """Whether the other text has so much of this one's rare pairs.
+
+    A bin in which the other has a smaller value says nothing, since ours may be hidden behind it.
+    """
+    shared = compared = 0.0
+    for place in range(BINS):
+        shared += rarities[place] * (ours[place] == theirs[place])
+        compared += rarities[place] * (ours[place] <= theirs[place])
+    return shared >= least and shared >= share * compared
+
+
+@kernel
+def join_near_copies(
+    sketches: Hashes,
+    holders: Ids,
+    previous: Ids,
+    rarity: Floats,
+    share: float,
+    least: float,
+    rarities: Floats,
+    groups: Ids,
+) -> None:
+    """Give each text the lowest number in its group. `groups` starts as 0, 1, 2 and so on.
+
+    `rarity` is a pair's weight by its number of holders. `rarities` is working space.
+    """
+    for text in range(len(sketches)):
+        held, common, unique = holders[text], 0.0, 0.0
+        for place in range(BINS):
+            rarities[place] = rarity[held[place]]
+            common += rarities[place] * (held[place] > 1)
+            unique += rarities[place] * (held[place] == 1)
+        for _ in range(_LISTS * (common >= max(least, 2 * unique))):
+            rarest = 0
+            for place in range(BINS):
+                if held[place] > 1 and not 1 < held[rarest] <= held[place]:
+                    rarest = place
+            other = text
+            for _ in range(min(held[rarest] - 1, _STEPS)):
+                other = previous[other, rarest]
+                if _lies_within(sketches[text], sketches[other], rarities, share, least):
+                    ours, theirs = _root(groups, text), _root(groups, other)
+                    groups[max(ours, theirs)] = min(ours, theirs)
+            held[rarest] = 0
+    for text in range(len(sketches)):
+        groups[text] = groups[groups[text]]
+
 
 _SHARE = 0.75  # of the weight of a text's pairs
 _FEWEST_PAIRS = 2.0  # by weight

@@ -9,20 +9,21 @@ import numpy as np
 from textbayes.arrays import Floats, Ids, enlarged
 from textbayes.errors import DataError
 from textbayes.inputs.chunks import LONGEST_TEXT, Chunk
-from textbayes.kernels import fold, needs
-from textbayes.kernels.extract import Recipe
-from textbayes.kernels.listing import Listing, list_features
-from textbayes.kernels.rules import Rules, Stems
-from textbayes.kernels.scratch import Scratch
-from textbayes.kernels.table import Table
-from textbayes.kernels.weighting import BINARY, DAMPED
+from textbayes.jit import needs
+from textbayes.text import fold
 from textbayes.text.characters import shared_characters
+from textbayes.text.extract import Recipe
+from textbayes.text.listing import Listing, list_features
+from textbayes.text.rules import Rules, Stems
+from textbayes.text.scratch import Scratch
 from textbayes.text.settings import STRIPS, WEIGHTINGS, TextSettings
 from textbayes.text.spelling import plain_table
 from textbayes.text.stemming import stemming
-from textbayes.text.vocabulary import Vocabulary
+from textbayes.text.weighting import BINARY, DAMPED
+from textbayes.vocabulary.hash_table import HashTable
+from textbayes.vocabulary.vocabulary import Vocabulary
 
-NO_TABLE: Table = Vocabulary(1).table
+NO_TABLE: HashTable = Vocabulary(1).table
 NO_RULES = Rules(
     NO_TABLE, np.zeros(0, np.uint8), np.zeros(1, np.int32), np.zeros((0, 2), np.int32), 0
 )
@@ -31,9 +32,6 @@ _NO_STEMS = Stems(NO_TABLE, NO_TABLE, np.zeros(0, np.int32))
 _SPELLINGS_KEPT = np.zeros(0, np.int64)
 _FIRST_SCRATCH_BYTES = 1 << 11
 _MOST_CACHED_STEMS = 1 << 20
-
-# Calls a kernel from the given text on, and returns where it stopped and what it needs.
-Step = Callable[[int], tuple[int, int]]
 
 
 class Extractor:
@@ -65,10 +63,12 @@ class Extractor:
         )
         self.scratch = self._new_scratch(_FIRST_SCRATCH_BYTES)
 
-    def run(self, chunk: Chunk, step: Step, supply: Callable[[int], None] | None = None) -> None:
+    def run(
+        self, chunk: Chunk, step: needs.Step, supply: Callable[[int], None] | None = None
+    ) -> None:
         """Take `step` through the chunk. Needs that are not about reading text go to `supply`."""
-        text, need = step(0)
-        while need:
+
+        def provide(text: int, need: int) -> None:
             if need == needs.CHARACTERS:
                 self._describe_characters(chunk, text)
             elif need == needs.SCRATCH:
@@ -80,9 +80,10 @@ class Extractor:
                 supply(need)
             else:
                 raise AssertionError(f"nothing supplies need {need}")
-            text, need = step(text)
 
-    def ready(self, vocabulary: Vocabulary) -> tuple[Recipe, Scratch, Table]:
+        needs.run_to_end(step, provide)
+
+    def ready(self, vocabulary: Vocabulary) -> tuple[Recipe, Scratch, HashTable]:
         """What a kernel needs to find features in this vocabulary, until it next grows."""
         words = len(vocabulary.table.keys) // 64 + 1
         if self.recipe.weighting in (BINARY, DAMPED) and len(self.scratch.present) < words:

@@ -8,7 +8,7 @@ from bisect import bisect
 from functools import cache
 from pathlib import Path
 
-from textbayes.kernels import fold
+from textbayes.text import fold
 
 _PICTOGRAPH = "pictograph"
 _ROLES = {

@@ -1,94 +1,149 @@
-"""Build the kernels' table of negators, stop words and lexicon entries."""
+"""Apply stop words, negation, stemming and lexicons to a text's tokens."""
 
-import re
-from dataclasses import replace
+from typing import NamedTuple
 
-import numpy as np
+from textbayes.arrays import Bytes, Ids
+from textbayes.jit import needs
+from textbayes.jit.compiling import inline
+from textbayes.text.scratch import Scratch
+from textbayes.text.split import is_sign
+from textbayes.vocabulary.hash_table import ABSENT, HashTable, look_up, look_up_all
+from textbayes.vocabulary.keys import (
+    NEGATED,
+    NGRAM,
+    PREFIX,
+    joined_key,
+    kind_of,
+    spelled_key,
+    with_kind,
+)
 
-from textbayes.arrays import Ids
-from textbayes.inputs.chunks import pack_strings
-from textbayes.kernels import keys
-from textbayes.kernels import rules as roles
-from textbayes.kernels.rules import Rules
-from textbayes.text.characters import compose, decompose
-from textbayes.text.extractor import NO_RULES, Extractor
-from textbayes.text.settings import LONGEST_NGRAM, TextSettings
-from textbayes.text.spelling import plainly
-from textbayes.text.vocabulary import Vocabulary
+# An entry's roles.
+NEGATOR = 1
+STOP = 2
+STOP_UNLESS_NEGATED = 4
+IN_LEXICON = 8
+OPENS_PHRASE = 16
 
-_WILDCARD = re.compile(r"[^\W_]+\*")
-_LONGEST_WILDCARD = 62
-_OPPOSITES = {"positive": "negative", "negative": "positive"}
-
-
-def build_rules(settings: TextSettings) -> Rules:
-    if not (settings.negators or settings.stop_words or settings.lexicon):
-        return NO_RULES
-    # Most words have no rule, and a mostly empty table says so in one step.
-    table = Vocabulary(8 * (len(settings.negators) + len(settings.stop_words)) + 4096)
-    phrases = Extractor(
-        replace(settings.bare(), ngrams=LONGEST_NGRAM, fold_spelling=settings.fold_spelling)
-    )
-    negators = _add_phrases(table, phrases, settings.negators)
-    stop_words = _add_phrases(table, phrases, settings.stop_words)
-    lexicon = {entry: names for entry, names in settings.lexicon.items() if entry[-1:] != "*"}
-    wildcards = {}
-    for entry in sorted(settings.lexicon.keys() - lexicon.keys()):
-        if _WILDCARD.fullmatch(compose(plainly(entry)) if settings.fold_spelling else entry):
-            wildcards[entry[:-1]] = settings.lexicon[entry]
-        else:  # an emoticon keeps its star; a phrase matches without it
-            lexicon[re.sub(r"(?<=\w)\*$", "", entry)] = settings.lexicon[entry]
-    words = _add_phrases(table, phrases, list(lexicon))
-    prefixes, prefix_lengths = _add_prefixes(table, list(wildcards), settings)
-
-    entries = np.concatenate([words, prefixes], axis=1)
-    owners, categories = _add_categories(table, entries, [*lexicon.values(), *wildcards.values()])
-    role_of = np.zeros(len(table) + 1, np.uint8)  # the last takes the -1 of unusable entries
-    role_of[negators] |= roles.NEGATOR
-    role_of[stop_words] |= (
-        roles.STOP_UNLESS_NEGATED if settings.keep_negated_stop_words else roles.STOP
-    )
-    role_of[words] |= roles.IN_LEXICON
-    role_of[table.parts(np.flatnonzero(table.kinds >= keys.NGRAM))[:, 0]] |= roles.OPENS_PHRASE
-    offsets = np.searchsorted(owners, np.arange(len(table) + 1)).astype(np.int32)
-    return Rules(table.table, role_of, offsets, categories, prefix_lengths)
+_STOPPED = -2  # in the place of the entry of a token that is to be dropped
 
 
-def _letter_cases(words: list[str], lowercase: bool) -> list[list[str]]:
-    """Where case is kept, a rule also matches its word in lower case, capitalised and capitals."""
-    cases = [] if lowercase else [str.lower, str.capitalize, str.upper]
-    return [words, *([case(word) for word in words] for case in cases)]
+class Rules(NamedTuple):
+    table: HashTable  # a phrase is an n-gram of its tokens' entries
+    roles: Bytes
+    category_offsets: Ids  # by entry, into `categories`
+    categories: Ids  # each row has two entries: the category, and what negation makes of it
+    prefix_lengths: int  # bit n is set if some wildcard has n bytes
 
 
-def _add_phrases(table: Vocabulary, extractor: Extractor, phrases: list[str]) -> Ids:
-    """Each phrase's entry, by letter case; -1 if it has no token or too many."""
-    entries = []
-    for cased in _letter_cases(phrases, extractor.settings.lowercase):
-        listing = extractor.listing(pack_strings(cased), table, grow=True, weighted=False)
-        longest_ngram = np.append(listing.ids, -1)[listing.offsets[1:] - 1]
-        usable = (listing.tokens > 0) & (listing.tokens <= LONGEST_NGRAM)
-        entries.append(np.where(usable, longest_ngram, -1))
-    return np.array(entries, np.int32)
+class Stems(NamedTuple):
+    words: HashTable
+    stems: HashTable
+    stem_of: Ids  # by word; empty when stemming is off
 
 
-def _add_prefixes(
-    table: Vocabulary, prefixes: list[str], settings: TextSettings
-) -> tuple[Ids, int]:
-    lowercase, spell = settings.lowercase, plainly if settings.fold_spelling else decompose
-    folded = [prefix.casefold() for prefix in prefixes] if lowercase else prefixes
-    cases = [list(map(spell, cased)) for cased in _letter_cases(folded, lowercase)]
-    lengths = {len(prefix.encode()) for cased in cases for prefix in cased}
-    entries = np.array([table.add_words(cased, keys.PREFIX) for cased in cases], np.int32)
-    return entries, sum(1 << length for length in lengths if length <= _LONGEST_WILDCARD)
+@inline
+def _longest_phrase(
+    rules: Rules, entries: Ids, first: int, count: int, role: int
+) -> tuple[int, int]:
+    """The longest entry with this role that starts at token `first`, and the token after it."""
+    best, best_end = ABSENT, first
+    entry, end = entries[first], first + 1
+    while entry >= 0:
+        if rules.roles[entry] & role:
+            best, best_end = entry, end
+        if end == count or entries[end] < 0 or not rules.roles[entry] & OPENS_PHRASE:
+            break
+        low, high = joined_key(entry, entries[end], NGRAM + end - first + 1)
+        entry, end = look_up(rules.table, low, high, rules.table.spellings, False), end + 1
+    return best, best_end
 
 
-def _add_categories(table: Vocabulary, entries: Ids, names: list[list[str]]) -> tuple[Ids, Ids]:
-    """One row for each entry and category, sorted by entry: the entries, and their features."""
-    distinct = sorted({name for group in names for name in group})
-    negated = [_OPPOSITES.get(name, f"NOT_{name}") for name in distinct]
-    features = np.stack([table.add_words(side, keys.CATEGORY) for side in (distinct, negated)], 1)
-    number = {name: index for index, name in enumerate(distinct)}
-    categories = np.array([number[name] for group in names for name in group], np.int64)
-    owners = np.repeat(entries, [len(group) for group in names], axis=1).astype(np.int64)
-    pairs = np.unique((owners << 32 | categories)[owners >= 0])
-    return (pairs >> 32).astype(np.int32), features[pairs & 0xFFFFFFFF]
+@inline
+def _longest_wildcard(rules: Rules, folded: Bytes, start: int, end: int) -> int:
+    for length in range(min(end - start, 62), 0, -1):
+        if rules.prefix_lengths >> length & 1:
+            low, high = spelled_key(folded, start, length)
+            entry = look_up(rules.table, low, with_kind(high, PREFIX), folded, False)
+            if entry >= 0:
+                return entry
+    return ABSENT
+
+
+@inline
+def _match_lexicon(
+    rules: Rules, scratch: Scratch, token: int, count: int, negated: bool, matches: int
+) -> tuple[int, int]:
+    """Note the categories of what starts at `token`. Return the matches and the next token."""
+    entry, end = _longest_phrase(rules, scratch.entries, token, count, IN_LEXICON)
+    if entry < 0 and rules.prefix_lengths:
+        end = token + 1
+        entry = _longest_wildcard(rules, scratch.folded, scratch.starts[token], scratch.ends[token])
+    if entry >= 0:
+        for row in range(rules.category_offsets[entry], rules.category_offsets[entry + 1]):
+            if matches < len(scratch.matches):
+                scratch.matches[matches, 0] = rules.categories[row, int(negated)]
+                scratch.matches[matches, 1] = scratch.starts[token]
+                scratch.matches[matches, 2] = scratch.ends[end - 1]
+            matches += 1
+    return matches, end
+
+
+@inline
+def _follow_rules(rules: Rules, scratch: Scratch, count: int) -> tuple[int, bool]:
+    """Mark the negated and the stopped tokens. Return the matches, and whether any is stopped."""
+    entries = scratch.entries
+    matches = negator_end = stop_end = match_end = 0
+    in_scope, has_wildcards = False, rules.prefix_lengths != 0
+    for token in range(count):
+        if (entries[token] < 0) & (not in_scope) & (not has_wildcards):
+            continue
+        sign = is_sign(scratch.folded, scratch.starts[token])
+        negated = in_scope & (not sign) & (token >= negator_end)
+        in_scope &= (not sign) | (token < negator_end)
+        if entries[token] >= 0:
+            _, end = _longest_phrase(rules, entries, token, count, NEGATOR)
+            if end > token:
+                in_scope, negated, negator_end = True, False, end
+            role = STOP if negated else STOP | STOP_UNLESS_NEGATED
+            _, end = _longest_phrase(rules, entries, token, count, role)
+            stop_end = max(stop_end, end * (end > token))
+        if len(rules.categories) and token >= match_end:
+            matches, match_end = _match_lexicon(rules, scratch, token, count, negated, matches)
+        scratch.keys[token, 1] = with_kind(scratch.keys[token, 1], NEGATED * negated)
+        entries[token] = _STOPPED if negator_end <= token < stop_end else ABSENT
+    return matches, stop_end > 0
+
+
+@inline
+def apply_rules(rules: Rules, scratch: Scratch, count: int, keep_signs: bool) -> tuple[int, int]:
+    """Drop and mark tokens in place. Return how many are left, and how many lexicon matches."""
+    keys, starts, ends, entries = scratch.keys, scratch.starts, scratch.ends, scratch.entries
+    look_up_all(rules.table, keys, scratch.folded, False, entries[:count])
+    matches, any_stopped = _follow_rules(rules, scratch, count)
+    if keep_signs and not any_stopped:
+        return count, matches
+    kept = 0
+    for token in range(count):
+        start, low, high = starts[token], keys[token, 0], keys[token, 1]
+        starts[kept], ends[kept], keys[kept, 0], keys[kept, 1] = start, ends[token], low, high
+        kept += (keep_signs | (not is_sign(scratch.folded, start))) & (entries[token] != _STOPPED)
+    return kept, matches
+
+
+@inline
+def apply_stems(stems: Stems, scratch: Scratch, count: int) -> int:
+    """Replace each token's key by that of its text's stem. Return a need, or needs.NOTHING."""
+    keys, plain, words = scratch.keys, scratch.derived_keys, scratch.entries
+    for token in range(count):
+        start = scratch.starts[token]
+        low, high = spelled_key(scratch.folded, start, scratch.ends[token] - start)
+        plain[token, 0], plain[token, 1] = low, high
+    look_up_all(stems.words, plain, scratch.folded, False, words[:count])
+    for token in range(count):
+        if words[token] == ABSENT:
+            return needs.STEMS
+        stem, kind = stems.stem_of[words[token]], kind_of(keys[token, 1])
+        keys[token, 0] = stems.stems.keys[stem, 0]
+        keys[token, 1] = with_kind(stems.stems.keys[stem, 1], kind)
+    return needs.NOTHING

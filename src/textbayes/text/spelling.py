@@ -9,9 +9,9 @@ from functools import cache
 import numpy as np
 
 from textbayes.arrays import Ints
-from textbayes.kernels import respell
-from textbayes.kernels.fold import SIZE_SHIFT
-from textbayes.text.characters import decompose
+from textbayes.text import respell
+from textbayes.text.fold import SIZE_SHIFT
+from textbayes.vocabulary.vocabulary import decompose
 
 
 def _span(first: int, last: int) -> str:

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import cache
 
-from textbayes.text.characters import compose, decompose
 from textbayes.text.settings import TextSettings
 from textbayes.text.spelling import plainly
+from textbayes.vocabulary.vocabulary import compose, decompose
 
 # These stemmers need no accents, and some are misled by them. The others know endings by theirs.
 _NEED_NO_ACCENTS = ("arabic", "english", "porter", "russian")

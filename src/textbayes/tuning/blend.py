@@ -6,29 +6,22 @@ from typing import Any
 import numpy as np
 
 from textbayes.arrays import Floats, Ids
+from textbayes.counts.count_texts import LARGEST_TOTAL, ONE
+from textbayes.counts.counts import WEIGHT, Counts
 from textbayes.inputs.labels import Label
-from textbayes.kernels import views
-from textbayes.kernels.blend import blend_rows, fold_fragments
-from textbayes.kernels.count import LARGEST_TOTAL, ONE
-from textbayes.kernels.views import Ledger
-from textbayes.kernels.weights import Weights
-from textbayes.model.balance import ByClass, class_factors, values_by_class
-from textbayes.model.counts import WEIGHT, Counts
+from textbayes.methods.balance import ByClass, class_factors, values_by_class
+from textbayes.scoring.weights import Weights
 from textbayes.threads import share_out
-from textbayes.tuning.evidence import Scale, Survey, survey
-from textbayes.tuning.memory import memory_of
-
-# Where tuning starts, and what it falls back on: one row for each family, one column for each view.
-DEFAULT_MIX = np.array(
-    [
-        [0.4, 0.0, 0.0, 0.6, 0.0, 0.1],
-        [0.1, 0.0, 0.0, 0.0, 0.0, 0.2],
-        [0.0, 0.5, 0.1, 0.1, 0.0, 0.1],
-        [0.5, 0.0, 0.0, 0.0, 0.1, 0.0],
-        [0.3, 0.0, 0.0, 0.0, 0.2, 0.0],
-        [0.0, 0.0, 4.0, 0.0, 0.0, 0.0],
-    ]
+from textbayes.tuning import views
+from textbayes.tuning.blend_rows import blend_rows, fold_fragments
+from textbayes.tuning.evidence import Prepared, Scale, prepare
+from textbayes.tuning.families import (
+    DEFAULT_MIX,
+    FRAGMENTS,
 )
+from textbayes.tuning.memory import memory_of
+from textbayes.tuning.views import FamilyCounts
+
 _ROWS_AT_ONCE = 1 << 15
 _LARGEST_WEIGHT = 1e6  # far beyond what tuning gives
 
@@ -56,18 +49,18 @@ class Blend:
             raise ValueError("blend")
         return blend
 
-    def survey(self, counts: Counts) -> Survey:
-        return survey(counts, self.scale, with_fragments=bool(self.mix[views.FRAGMENTS].any()))
+    def prepare(self, counts: Counts) -> Prepared:
+        return prepare(counts, self.scale, with_fragments=bool(self.mix[FRAGMENTS].any()))
 
     def biases(self, counts: Counts, class_weight: ByClass) -> Floats:
         tuned = values_by_class(self.bias, counts, 0.0)
         return np.asarray(tuned + np.log(class_factors(class_weight, counts)))
 
     def weights(
-        self, counts: Counts, surveyed: Survey, class_weight: ByClass, threads: int
+        self, counts: Counts, prepared: Prepared, class_weight: ByClass, threads: int
     ) -> Weights:
         """One table: the model's rows, then the fragments', then words' rows made dense."""
-        evidence, classes = surveyed.evidence, len(counts.classes)
+        evidence, classes = prepared.evidence, len(counts.classes)
         own, borrowed = evidence.features.rows, evidence.fragments.rows
         (features, cells), (fragments, fragment_cells) = own.used.tolist(), borrowed.used.tolist()
         spans = np.concatenate([own.spans[:features], borrowed.spans[:fragments]])
@@ -78,17 +71,17 @@ class Blend:
         dense_cells = classes * np.count_nonzero(narrow & (offsets[1:] > offsets[:-1]))
         values, alive = np.zeros(len(owners) + dense_cells), np.empty(len(spans), np.uint8)
 
-        def work(batch: tuple[Any, Ids], part: tuple[Ledger, int, int, int]) -> None:
-            ledger, first, first_cell, first_row = part
-            last = min(first + _ROWS_AT_ONCE, len(ledger.families))
+        def work(batch: tuple[Any, Ids], part: tuple[FamilyCounts, int, int, int]) -> None:
+            counted, first, first_cell, first_row = part
+            last = min(first + _ROWS_AT_ONCE, len(counted.families))
             out = values[first_cell:], alive[first_row:]
-            blend_rows(ledger, evidence.shares, self.mix, first, last, *batch, *out)
+            blend_rows(counted, evidence.shares, self.mix, first, last, *batch, *out)
 
         tables = (evidence.features, 0, 0), (evidence.fragments, cells, features)
         parts = [
-            (ledger, first, cell, row)
-            for ledger, cell, row in tables
-            for first in range(0, len(ledger.families), _ROWS_AT_ONCE)
+            (counted, first, cell, row)
+            for counted, cell, row in tables
+            for first in range(0, len(counted.families), _ROWS_AT_ONCE)
         ]
         share_out(parts, _new_batch, work, threads)
 
@@ -97,14 +90,14 @@ class Blend:
             spans=spans,
             owners=owners,
             values=values,
-            families=alive,
+            known=alive,
             shared=np.zeros(0),
-            norms=np.zeros((2, classes)),
+            norms=np.zeros(classes),
             bias=bias,
             prior=bias,
             blank=_log_priors(counts, class_weight),
             order=evidence.order,
-            fragments=surveyed.fragments.vocabulary.table,
+            fragments=prepared.fragments.vocabulary.table,
             first_fragment=features,
             memory=memory_of(counts),
         )

@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textbayes.arrays import Array, Floats, Ids, Ints
-from textbayes.kernels.leave_out import DRAWN, MOST_RIVALS, STRONGEST
-from textbayes.kernels.views import PARAMETERS
+from textbayes.tuning.families import (
+    PARAMETERS,
+)
+from textbayes.tuning.leave_out import DRAWN, MOST_RIVALS, STRONGEST
 
 NO_CLASS = -1
 

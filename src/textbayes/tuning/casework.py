@@ -5,16 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from textbayes.arrays import Array, Bools, Floats, Ints
-from textbayes.kernels.leave_out import Evidence
-from textbayes.model.counts import Counts
-from textbayes.model.fingerprints import (
+from textbayes.counts.counts import Counts
+from textbayes.counts.fingerprints import (
     ANCHOR,
     FINGERPRINT,
     entries_for,
     find_entries,
     first_entries,
 )
-from textbayes.model.sample import Contents
+from textbayes.counts.sample import Contents
 from textbayes.text.analyzer import Analyzer
 from textbayes.text.copies import group_copies, most_copies
 from textbayes.tuning.blend import Blend
@@ -29,7 +28,8 @@ from textbayes.tuning.cases import (
     Cases,
     joined,
 )
-from textbayes.tuning.left_out import leave_groups_out
+from textbayes.tuning.leave_out import Evidence
+from textbayes.tuning.score_cases import leave_groups_out
 
 MOST_TEXTS = 8000
 MOST_TOKENS = 1_500_000

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textbayes.arrays import Bools, Floats, Ints
-from textbayes.model.counts import Counts
-from textbayes.model.fingerprints import COPIES, first_entries
+from textbayes.counts.counts import Counts
+from textbayes.counts.fingerprints import COPIES, first_entries
 from textbayes.tuning.cases import AMONG_COPIES, GROUP_SIZE, LATER, OUTDATED, RIGHT
+from textbayes.tuning.families import (
+    ALL,
+)
 from textbayes.tuning.regression import Fit, Weighed, effective_size
-
-FAMILY_NAMES = ("words", "word pairs", "spelling", "opening words", "closing words", "lexicon")
 
 _MOST_GROWTH = 0.35  # of the log of the model's size, since a case was scored
 _LEARNING_RATE = 0.45  # the error rate falls at most as the number of texts to this power
@@ -64,7 +65,10 @@ def findings(data: Weighed, fitted: Fit, counts: Counts, log_factors: Floats) ->
     right: Bools = (fitted.held_out + factors[:, 1:]).max(axis=1) < factors[:, 0]
     leads = -cases.leads[:, 0].sum(axis=0, dtype=np.float64).reshape(fitted.mix.shape) * fitted.mix
     by_family = leads.sum(axis=1).clip(0)
-    ranked = sorted(zip(FAMILY_NAMES, by_family.tolist(), strict=True), key=lambda each: -each[1])
+    ranked = sorted(
+        zip((family.name for family in ALL), by_family.tolist(), strict=True),
+        key=lambda each: -each[1],
+    )
     evidence = {name: lead / float(by_family.sum()) for name, lead in ranked if lead > 0}
     texts = len(np.unique(cases.fingerprints))
 

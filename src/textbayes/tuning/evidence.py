@@ -5,20 +5,21 @@ from typing import NamedTuple
 import numpy as np
 
 from textbayes.arrays import Bytes, Ids, Ints
-from textbayes.kernels import keys, views
-from textbayes.kernels.blend import count_fragments
-from textbayes.kernels.leave_out import Evidence
-from textbayes.kernels.views import Ledger, Shares, sum_families, sum_wide_rows
-from textbayes.model.counts import WEIGHT, Counts
-from textbayes.text.fragments import list_word_fragments
+from textbayes.counts.counts import WEIGHT, Counts
+from textbayes.tuning.blend_rows import count_fragments
+from textbayes.tuning.families import (
+    FAMILIES,
+    FAMILY_OF_KIND,
+    FRAGMENTS,
+    WORDS,
+)
+from textbayes.tuning.leave_out import Evidence
+from textbayes.tuning.views import FamilyCounts, Shares, sum_families, sum_wide_rows
+from textbayes.vocabulary import keys
+from textbayes.vocabulary.fragments import list_word_fragments
 
 # Folding fragments in makes each word's row dense, so it is done only up to this many cells.
 MOST_DENSE_CELLS = 1 << 24
-
-_FAMILY_OF_KIND = np.full(keys.KIND_BITS + 1, views.PAIRS, np.uint8)
-_FAMILY_OF_KIND[[keys.WORD, keys.NEGATED]] = views.WORDS
-_FAMILY_OF_KIND[[keys.FIRST, keys.LAST]] = views.OPENING, views.CLOSING
-_FAMILY_OF_KIND[keys.CATEGORY] = views.LEXICON
 
 
 class Scale(NamedTuple):
@@ -31,13 +32,13 @@ class Scale(NamedTuple):
     per_feature: float
 
 
-class Survey(NamedTuple):
+class Prepared(NamedTuple):
     evidence: Evidence
     fragments: Counts
 
 
 def families_of(counts: Counts) -> Bytes:
-    return _FAMILY_OF_KIND.take(counts.vocabulary.kinds[: counts.features])
+    return FAMILY_OF_KIND.take(counts.vocabulary.kinds[: counts.features])
 
 
 def fragments_fit(counts: Counts) -> bool:
@@ -46,43 +47,44 @@ def fragments_fit(counts: Counts) -> bool:
     return bool(classes <= 2 or words * classes <= MOST_DENSE_CELLS)
 
 
-def survey(counts: Counts, scale: Scale, with_fragments: bool) -> Survey:
+def prepare(counts: Counts, scale: Scale, with_fragments: bool) -> Prepared:
     families = families_of(counts)
     fragments = Counts(counts.classes)
     offsets, ids = np.zeros(0, np.int64), np.zeros(0, np.int32)
     if with_fragments:
         offsets, ids = _count_fragments(counts, families, fragments)
-    ledgers = [
-        Ledger(each.rows, of_each, np.empty((each.features, 3)))
+    tables = [
+        FamilyCounts(each.rows, of_each, np.empty((each.features, 3)))
         for each, of_each in (
             (counts, families),
-            (fragments, np.full(fragments.features, views.FRAGMENTS, np.uint8)),
+            (fragments, np.full(fragments.features, FRAGMENTS, np.uint8)),
         )
     ]
     order = counts.sorted_classes()
-    shares = _shares(counts, ledgers, scale, len(order))
+    shares = _shares(counts, tables, scale, len(order))
     if len(counts.classes) > 2:
-        for ledger in ledgers:
-            sum_wide_rows(ledger, shares)
-    return Survey(Evidence(ledgers[0], ledgers[1], offsets, ids, shares, order), fragments)
+        for counted in tables:
+            sum_wide_rows(counted, shares)
+    return Prepared(Evidence(tables[0], tables[1], offsets, ids, shares, order), fragments)
 
 
 def _count_fragments(counts: Counts, families: Bytes, fragments: Counts) -> tuple[Ints, Ids]:
     """A fragment counts once for each distinct word that has it, so its counts follow theirs."""
-    words = np.flatnonzero(families == views.WORDS)
+    words = np.flatnonzero(families == WORDS)
     words = words[counts.summary()[0][words] > 0]
     word_offsets, ids = list_word_fragments(counts.vocabulary, words, fragments.vocabulary)
     offsets = np.repeat(word_offsets, np.diff(np.r_[-1, words, counts.features]))
-    shape, done = (len(fragments.vocabulary), len(counts.classes)), 0
-    while (done := count_fragments(counts.rows, offsets, ids, done, fragments.rows, *shape)) >= 0:
-        fragments.grow()
+    shape = len(fragments.vocabulary), len(counts.classes)
+    fragments.fill(
+        lambda first: count_fragments(counts.rows, offsets, ids, first, fragments.rows, *shape)
+    )
     return offsets, ids
 
 
-def _shares(counts: Counts, ledgers: list[Ledger], scale: Scale, classes: int) -> Shares:
-    sums = np.zeros((views.FAMILIES, len(counts.classes)), np.int64)
-    for ledger in ledgers:
-        sum_families(ledger.rows, ledger.families, sums)
+def _shares(counts: Counts, tables: list[FamilyCounts], scale: Scale, classes: int) -> Shares:
+    sums = np.zeros((FAMILIES, len(counts.classes)), np.int64)
+    for counted in tables:
+        sum_families(counted.rows, counted.families, sums)
     texts = max(counts.sizes[:, WEIGHT].sum() / scale.weight, 1.0)
     whole = sums.sum(axis=1, keepdims=True) / scale.per_feature
     padding = whole / texts / 2 + 1e-9  # half an average text for every class

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from textbayes.kernels.count import ONE
-from textbayes.kernels.weights import NO_MEMORY, Memory
-from textbayes.model.counts import Counts
-from textbayes.model.fingerprints import COPIES, FINGERPRINT, LABEL, WEIGHTS, first_entries
+from textbayes.counts.count_texts import ONE
+from textbayes.counts.counts import Counts
+from textbayes.counts.fingerprints import COPIES, FINGERPRINT, LABEL, WEIGHTS, first_entries
+from textbayes.scoring.weights import NO_MEMORY, Memory
 
 _USUAL_AGREEMENT, _PRIOR_TEXTS = 0.95, 20  # of two copies, where few texts repeat
 _LEAST_ODDS, _MOST_ODDS = 1.5, 100  # above 1, so that a majority of one always wins

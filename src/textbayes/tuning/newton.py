@@ -1,12 +1,142 @@
-"""Fit a blend to left-out scores: penalised softmax regression by Newton's method."""
+"""Penalised softmax regression by Newton's method: the log loss, its gradient and its Hessian."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from textbayes.arrays import Floats
-from textbayes.kernels.softmax import Derivatives, Regression, log_loss, score_held_out
-from textbayes.kernels.views import PARAMETERS
+from textbayes.arrays import Floats, Ids
+from textbayes.jit.compiling import kernel, vectorised
+from textbayes.jit.intrinsics import add_four
+from textbayes.tuning.families import (
+    PARAMETERS,
+)
+from textbayes.tuning.views import Singles
+
+_NEGLIGIBLE = 1e-4  # in the Hessian, which only steers the steps
+
+
+class Regression(NamedTuple):
+    """By case. Its own class is candidate 0, and has the score 0."""
+
+    candidates: Ids  # which bias each has
+    leads: Singles  # by rival and parameter
+    offsets: Floats  # by rival: the fixed part of its score
+    weights: Floats
+
+
+class Derivatives(NamedTuple):
+    gradient: Floats
+    hessian: Floats
+    bias_gradient: Floats
+    bias_hessian: Floats  # a diagonal that bounds the true one, which would be classes²
+    coupling: Floats  # the Hessian's block by class and parameter
+
+
+@vectorised
+def _dot(leads: Singles, mix: Floats) -> float:
+    total = 0.0
+    for index in range(PARAMETERS):
+        total += leads[index] * mix[index]
+    return total
+
+
+@vectorised
+def _add_scaled(source: Floats, factor: float, out: Floats) -> None:
+    for index in range(PARAMETERS):
+        out[index] += factor * source[index]
+
+
+@vectorised
+def _weigh_case(
+    problem: Regression, case: int, mix: Floats, bias: Floats, proba: Floats, gradient: Floats
+) -> float:
+    """Write the candidates' probabilities and the gradient of the case's loss, and return that."""
+    leads, labels = problem.leads[case], problem.candidates[case]
+    top = proba[0] = 0.0
+    for rival in range(len(labels) - 1):
+        fixed = problem.offsets[case, rival] + bias[labels[rival + 1]] - bias[labels[0]]
+        proba[rival + 1] = _dot(leads[rival * PARAMETERS :], mix) + fixed
+        top = max(top, proba[rival + 1])
+    total = 0.0
+    for place in range(len(labels)):
+        proba[place] = math.exp(proba[place] - top)
+        total += proba[place]
+    for index in range(PARAMETERS):
+        gradient[index] = 0
+    proba[0] /= total
+    for rival in range(len(labels) - 1):
+        proba[rival + 1] /= total
+        _add_scaled(leads[rival * PARAMETERS :], proba[rival + 1], gradient)
+    return float(top + math.log(total))
+
+
+@kernel
+def log_loss(
+    problem: Regression, mix: Floats, bias: Floats, second: bool, work: Floats, out: Derivatives
+) -> float:
+    """Return the loss, and add its first derivatives to `out`, and on request the `second`.
+
+    Only the lower triangle of `out.hessian` is complete. `work` has three rows of PARAMETERS.
+    """
+    proba, mean, away = work[0], work[1], work[2]
+    loss = 0.0
+    for case in range(len(problem.weights)):
+        weight, leads, labels = problem.weights[case], problem.leads[case], problem.candidates[case]
+        loss += weight * _weigh_case(problem, case, mix, bias, proba, mean)
+        _add_scaled(mean, weight, out.gradient)
+        out.bias_gradient[labels[0]] -= weight
+        for place in range(len(labels)):
+            label, chance = labels[place], proba[place]
+            out.bias_gradient[label] += weight * chance
+            if not second:
+                continue
+            out.bias_hessian[label] += 2 * weight * chance * (1 - chance)
+            if chance * (1 - chance) < _NEGLIGIBLE:
+                continue
+            for index in range(PARAMETERS):
+                away[index] = -mean[index]
+            if place:
+                _add_scaled(leads[(place - 1) * PARAMETERS :], 1.0, away)
+            _add_scaled(away, weight * chance, out.coupling[label])
+            for index in range(PARAMETERS):
+                factor = weight * chance * away[index]
+                if factor:
+                    for at in range(0, index + 1, 4):
+                        add_four(away, at, factor, out.hessian[index])
+    return loss
+
+
+@kernel
+def score_held_out(
+    problem: Regression,
+    mix: Floats,
+    bias: Floats,
+    covariance: Floats,
+    bias_variance: Floats,
+    pulls: Floats,
+    work: Floats,
+    out: Floats,
+) -> None:
+    """Write the rivals' scores, less their offsets, by a blend fitted without the case.
+
+    One Newton step undoes its pull on the blend, which counts `pulls[case]` times.
+    """
+    proba, gradient, without = work[0], work[1], work[2]
+    for case in range(len(pulls)):
+        pull, leads, labels = pulls[case], problem.leads[case], problem.candidates[case]
+        _weigh_case(problem, case, mix, bias, proba, gradient)
+        for index in range(PARAMETERS):
+            without[index] = mix[index]
+        for index in range(PARAMETERS):
+            _add_scaled(covariance[index], pull * gradient[index], without)
+        own = bias[labels[0]] + bias_variance[labels[0]] * pull * (proba[0] - 1)
+        for rival in range(len(labels) - 1):
+            label = labels[rival + 1]
+            theirs = bias[label] + bias_variance[label] * pull * proba[rival + 1]
+            out[case, rival] = _dot(leads[rival * PARAMETERS :], without)
+            out[case, rival] += (theirs - own) * (label != labels[0])
+
 
 _MOST_STEPS = 40
 _SMALL_GAIN = 0.1  # in the sum of log losses

@@ -7,7 +7,7 @@ period's own mix of classes is allowed for.
 import numpy as np
 
 from textbayes.arrays import Bools, Floats, Ids, Ints
-from textbayes.model.counts import DOCUMENTS, WEIGHT, Counts
+from textbayes.counts.counts import DOCUMENTS, WEIGHT, Counts
 from textbayes.tuning.cases import MODEL_SIZE, NO_CLASS, Cases
 
 _FEWEST_IN_BATCH = 8

@@ -6,20 +6,24 @@ from typing import NamedTuple
 import numpy as np
 
 from textbayes.arrays import Bools, Floats, Ids, Ints
-from textbayes.kernels import views
-from textbayes.kernels.softmax import Regression
-from textbayes.model.balance import values_by_class
-from textbayes.model.counts import WEIGHT, Counts
-from textbayes.model.fingerprints import COPIES, WEIGHTS, find_entries, first_entries
+from textbayes.counts.counts import WEIGHT, Counts
+from textbayes.counts.fingerprints import COPIES, WEIGHTS, find_entries, first_entries
+from textbayes.methods.balance import values_by_class
 from textbayes.tuning import newton
-from textbayes.tuning.blend import DEFAULT_MIX, Blend
+from textbayes.tuning.blend import Blend
 from textbayes.tuning.cases import GROUP_SIZE, LATER, NO_CLASS, RIGHT, Cases
 from textbayes.tuning.casework import growth
-from textbayes.tuning.newton import Gaussian
+from textbayes.tuning.families import (
+    ALL,
+    DEFAULT_MIX,
+    FRAGMENTS,
+    VIEWS,
+)
+from textbayes.tuning.newton import Gaussian, Regression
 from textbayes.tuning.periods import allow_for_class_mix
 
 _RIDGE = 500.0  # divided by the square root of the number of cases
-_STIFFNESS = np.repeat([1, 1, 16, 1, 1, 0.02], views.VIEWS)  # by family: its multiple of the ridge
+_STIFFNESS = np.repeat([family.stiffness for family in ALL], VIEWS)
 _TEMPERATURE_RIDGE = 10.0  # on scaling the whole prior mix, which few cases can settle
 _LARGEST_GROUP = 20  # a larger group of copies weighs as one of this size
 _FURTHEST_GROWTH = math.log(30)  # beyond which `_carried_over` changes no further
@@ -82,7 +86,7 @@ def effective_size(weights: Floats, group_sizes: Ids) -> float:
 def fit(data: Weighed, counts: Counts, start: Blend, with_fragments: bool) -> Fit:
     """`start` is the prior, and what too few cases leave standing."""
     mix, bias = start.mix.copy(), values_by_class(start.bias, counts, 0.0)[counts.sorted_classes()]
-    mix[views.FRAGMENTS] *= with_fragments
+    mix[FRAGMENTS] *= with_fragments
     factor = _AFTER_CORRECTIONS**data.corrections
     if not data.scored.any():
         return Fit(
@@ -97,7 +101,7 @@ def fit(data: Weighed, counts: Counts, start: Blend, with_fragments: bool) -> Fi
 
     leads = cases.leads.astype(np.float32)
     if not with_fragments:
-        leads.reshape(*leads.shape[:2], *mix.shape)[:, :, views.FRAGMENTS] = 0
+        leads.reshape(*leads.shape[:2], *mix.shape)[:, :, FRAGMENTS] = 0
     biased, shifts, one_sided = allow_for_class_mix(cases, weights, counts)
     fair = weights * ~one_sided
     problem = Regression(biased, leads.reshape(len(leads), -1), cases.offsets() + shifts, fair)

@@ -1,0 +1,1 @@
+"""A model's truth: integer counts, which are added, subtracted and saved."""

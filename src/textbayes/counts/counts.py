@@ -1,0 +1,149 @@
+"""A model's truth: integer counts by feature and class. Learning is adding them."""
+
+import numpy as np
+
+from textbayes.arrays import Array, Floats, Ids, Ints, enlarged
+from textbayes.counts.count_texts import LARGEST_TOTAL, ONE
+from textbayes.counts.fingerprints import LABEL, Fingerprints
+from textbayes.counts.rows import NARROWEST, Entries, Rows, add_entries, list_entries, sum_rows
+from textbayes.errors import DataError
+from textbayes.inputs.labels import Classes, Label
+from textbayes.jit import needs
+from textbayes.text.extractor import NO_IDF
+from textbayes.vocabulary.vocabulary import Vocabulary
+
+# The columns of `Counts.sizes`. WEIGHT, the sum of sample weights, and TOTAL are in units of ONE.
+DOCUMENTS, WEIGHT, TOTAL = range(3)
+_MOST_CELLS = (1 << 31) - 1
+
+
+class Counts:
+    """Features and classes keep their numbers for good. One without counts is as if absent."""
+
+    def __init__(
+        self, classes: Classes | None = None, vocabulary: Vocabulary | None = None
+    ) -> None:
+        self.classes = Classes() if classes is None else classes
+        self.vocabulary = Vocabulary() if vocabulary is None else vocabulary
+        self.rows = Rows(
+            spans=np.zeros((0, 2), np.int32),
+            owners=np.zeros(0, np.uint16),
+            counts=np.zeros(0, np.int64),
+            used=np.zeros(2, np.int64),
+        )
+        self.idf: Floats = NO_IDF  # by feature; only with tf-idf
+        self.fingerprints = Fingerprints()  # only of the default model
+        self._sizes = np.zeros((0, 3), np.int64)
+
+    @property
+    def sizes(self) -> Ints:
+        """By class: its DOCUMENTS, WEIGHT and TOTAL."""
+        self._sizes = enlarged(self._sizes, len(self.classes))
+        return self._sizes
+
+    @property
+    def features(self) -> int:
+        return int(self.rows.used[0])
+
+    def sorted_classes(self) -> Ids:
+        """The numbers of the classes that have texts, by label."""
+        present = np.flatnonzero(self.sizes[:, DOCUMENTS]).tolist()
+        return np.array(sorted(present, key=self.classes.labels.__getitem__), np.int32)
+
+    def ranks(self) -> Ids:
+        """By class number, its place in `sorted_classes`, or -1. So is item -1."""
+        order, ranks = self.sorted_classes(), np.full(len(self.classes) + 1, -1, np.int32)
+        ranks[order] = np.arange(len(order))
+        return ranks
+
+    def unremembered(self) -> Ints:
+        """By class, how many of its texts left no fingerprint."""
+        return self.sizes[:, DOCUMENTS] - self.fingerprints.copies_by_class(len(self.classes))
+
+    def distinct_texts(self) -> Ints:
+        """By class. Each text without a fingerprint is taken for another."""
+        remembered = np.bincount(self.fingerprints.table[:, LABEL], minlength=len(self.classes))
+        return remembered + self.unremembered()
+
+    def labels(self) -> list[Label]:
+        return [self.classes.labels[number] for number in self.sorted_classes().tolist()]
+
+    def numbers_of(self, other: "Counts") -> Ids:
+        """The numbers here of the other's classes. New ones get the next numbers."""
+        return np.array([self.classes.number(label) for label in other.classes.labels], np.int32)
+
+    def check_addable(self, other: "Counts") -> None:
+        check_total(sum(_heaviest(counts) for counts in (self, other)))
+        self.numbers_of(other)
+
+    def make_room(self, cells: int = 0) -> None:
+        """Make room for a row for every feature, and for this many more cells."""
+        spans, owners, counts, used = self.rows
+        capacity = len(self.vocabulary.table.keys)
+        wanted = int(used[1]) + NARROWEST * (capacity - self.features) + cells
+        if wanted > _MOST_CELLS:
+            raise DataError("The table of counts has reached its limit. Use shorter n-grams.")
+        self.rows = Rows(
+            spans=enlarged(spans, capacity, used[0]),
+            owners=enlarged(owners, wanted, used[1]),
+            counts=enlarged(counts, wanted, used[1]),
+            used=used,
+        )
+
+    def grow(self) -> None:
+        """Make room after a kernel has run out of cells."""
+        self.make_room(0 if len(self.classes) <= NARROWEST else int(self.rows.used[1]) + 4096)
+
+    def fill(self, step: needs.Step) -> None:
+        """Run a kernel that may run out of cells."""
+        needs.run_to_end(step, lambda *_: self.grow())
+
+    def entries(self, features: Array | None = None) -> Entries:
+        """The non-zero counts of all rows or, numbered by position, of the given ones."""
+        if features is None:
+            wanted, room = np.arange(self.features, dtype=np.int32), self.rows.used[1] + 1
+        else:
+            wanted, room = features.astype(np.int32), self.rows.spans[features, 1].sum() + 1
+        out = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.int64)
+        count = list_entries(self.rows, wanted, *out)
+        return Entries(out[0][:count], out[1][:count], out[2][:count])
+
+    def summary(self) -> tuple[Ints, Ints]:
+        """Each feature's total count, and each class's largest count."""
+        totals, largest = (
+            np.empty(self.features, np.int64),
+            np.zeros(len(self.classes) + 1, np.int64),
+        )
+        sum_rows(self.rows, totals, largest)
+        return totals, largest[:-1]
+
+    def add(self, other: "Counts") -> Ids:
+        """Add other counts to these, and return the features that they touch."""
+        self.check_addable(other)
+        numbers = self.numbers_of(other)
+        features, labels, amounts = other.entries()
+        if other.vocabulary is self.vocabulary:
+            ids = np.arange(other.features, dtype=np.int32)
+        else:
+            ids = self.vocabulary.match(other.vocabulary, insert=True)
+        self.apply(Entries(ids[features], numbers[labels], amounts), numbers, other.sizes)
+        self.fingerprints.add(other.fingerprints, numbers)
+        return ids
+
+    def apply(self, entries: Entries, classes: Ids, sizes: Ints) -> None:
+        """Add amounts, which may be negative, and the change that they make to classes' sizes."""
+        shape = len(self.vocabulary), len(self.classes)
+        self.fill(lambda first: add_entries(self.rows, *shape, entries, first))
+        self.sizes[classes] += sizes
+
+
+def _heaviest(counts: Counts) -> float:
+    return float(counts.sizes.sum(axis=0, dtype=np.float64).max(initial=0))
+
+
+def check_total(total: float) -> None:
+    if total > LARGEST_TOTAL:
+        raise DataError(
+            f"The weighted counts would add up to more than {LARGEST_TOTAL / ONE:.1e}, which is "
+            "the limit. Divide the sample weights by a common factor."
+        )

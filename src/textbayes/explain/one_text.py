@@ -1,0 +1,101 @@
+"""Explain one text, from the same features and weights that score it."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from textbayes.arrays import Array, Floats
+from textbayes.errors import SettingsError
+from textbayes.explain.explanation import Contribution, Explanation
+from textbayes.explain.segments import segments
+from textbayes.inputs.chunks import one_text
+from textbayes.inputs.labels import Classes, Label
+from textbayes.scoring.score_texts import JOINT, Trace
+from textbayes.scoring.scorer import Scorer
+from textbayes.scoring.weights import log_ratios
+
+REMEMBERED = "[learnt text]"
+
+
+def explain_text(
+    scorer: Scorer, text: str, label: Label | None, against: Label | None
+) -> Explanation:
+    # By occurrence in the text:
+    names = np.array(scorer.analyzer.features(text), object)
+    extractor, weights, labels = (
+        scorer.analyzer.locator(scorer.idf),
+        scorer.weights,
+        scorer.classes.tolist(),
+    )
+    verdicts = scorer.score_chunk(extractor, one_text(text), JOINT)
+    scratch, trace = extractor.scratch, Trace(*extractor.scratch.trace.tolist())
+    found, spans = scratch.found[: trace.found], extractor.spans(trace.found)
+    known = (found >= 0) & (weights.known[found] > 0)
+    log_proba = verdicts.matrix[0] - np.logaddexp.reduce(verdicts.matrix[0])
+    first, second = _choose_classes(labels, log_proba, label, against)
+    pair = weights.order[[first, second]]
+
+    ids = scratch.ids[: trace.counted]
+    evidence = scratch.values[: trace.counted] * log_ratios(weights, ids, *pair)
+    shares, unknown = np.zeros(len(found)), np.flatnonzero(~known[: trace.tokens])
+    shares[known] = _shared(ids[: trace.known], evidence[: trace.known], found[known])
+    owners = names[scratch.cells[trace.known : trace.counted]]
+    shares[unknown] = _shared(owners, evidence[trace.known :], names[unknown])
+    shown = known | (shares != 0)
+    parts = list(zip(names[shown], shares[shown].tolist(), spans[shown].tolist(), strict=True))
+
+    log_odds = float(log_proba[first] - log_proba[second])
+    start = float(np.subtract(*(weights.blank if trace.blank else weights.bias)[pair]))
+    absence = float(np.subtract(*(weights.bias - weights.prior)[pair]))
+    if verdicts.learnt[0]:
+        parts.append((REMEMBERED, log_odds - start - shares.sum(), [0, len(text)]))
+    return Explanation(
+        text=text,
+        label=labels[first],
+        against=labels[second],
+        probabilities=dict(zip(labels, np.exp(log_proba).tolist(), strict=True)),
+        log_odds=log_odds,
+        prior=start - absence,
+        absence=absence,
+        contributions=_contributions(parts),
+        unknown=tuple(dict.fromkeys(names[unknown])),
+        known=bool(verdicts.known[0]),
+        segments=segments(text, spans[: trace.tokens], ~known[: trace.tokens], spans, shares),
+    )
+
+
+def _shared(keys: Array, evidence: Floats, occurrences: Array) -> Floats:
+    """Divide the evidence that goes with each key evenly among the key's occurrences."""
+    distinct, which = np.unique(np.concatenate([occurrences, keys]), return_inverse=True)
+    ours, theirs = np.split(which, [len(occurrences)])
+    return np.asarray(np.bincount(theirs, evidence, len(distinct))[ours] / np.bincount(ours)[ours])
+
+
+def _choose_classes(
+    labels: list[Label], log_proba: Floats, label: Label | None, against: Label | None
+) -> tuple[int, int]:
+    """The positions of the two classes. Each is the likeliest left, unless it is given."""
+    given = [None if each is None else _position(labels, each) for each in (label, against)]
+    if given[0] is not None and given[0] == given[1]:
+        raise SettingsError(f"Cannot weigh {label!r} against itself. Name another class.")
+    others = (each for each in np.argsort(-log_proba, kind="stable").tolist() if each not in given)
+    first, second = (next(others) if position is None else position for position in given)
+    return first, second
+
+
+def _position(labels: list[Label], label: Label) -> int:
+    if (position := Classes(labels).find(label)) is None:
+        some = ", ".join(map(repr, labels[:10]))
+        raise SettingsError(f"The model has no class {label!r}. Its classes include {some}.")
+    return position
+
+
+def _contributions(parts: list[tuple[str, float, list[int]]]) -> tuple[Contribution, ...]:
+    """Features with one name, such as a word and the same word near the start, are one line."""
+    sums: dict[str, float] = defaultdict(float)
+    where: dict[str, set[tuple[int, int]]] = defaultdict(set)
+    for name, share, (start, end) in parts:
+        sums[name] += float(share)
+        where[name].add((start, end))
+    found = (Contribution(name, sums[name], tuple(sorted(where[name]))) for name in sums)
+    return tuple(sorted(found, key=lambda each: -abs(each.evidence)))

@@ -1,0 +1,1 @@
+"""From texts to answers. It needs a table of weights, and no counts."""

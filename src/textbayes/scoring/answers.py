@@ -1,0 +1,55 @@
+"""What a model says about a batch of texts."""
+
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+
+from textbayes.arrays import Array, Bools, Floats, Ids
+from textbayes.errors import SettingsError
+
+_FEW = 64  # classes; to find more of the highest, sorting is quicker than searching for each
+
+
+class Answers(NamedTuple):
+    """One row for each text, all from one state of the model."""
+
+    classes: Array
+    """The labels, sorted."""
+    best: Ids
+    """The position in `classes` of the likeliest class."""
+    confidence: Floats
+    """The probability of that class."""
+    known: Bools
+    """Whether the model knew any word of the text."""
+    matrix: Floats
+    """One column for each class, if scores were asked for."""
+    learnt: Bools
+    """Whether the model remembers learning this very text."""
+
+    def sure(self, min_confidence: float) -> Bools:
+        """The rows that have a known word and at least this confidence."""
+        if not (isinstance(min_confidence, Real) and 0 <= min_confidence <= 1):
+            raise SettingsError(f"min_confidence is {min_confidence!r}. Give a number from 0 to 1.")
+        return self.known & (self.confidence >= min_confidence)
+
+    def labels(self, min_confidence: float | None = None) -> Array:
+        """The likeliest labels; with `min_confidence`, None for the rows that are not `sure`."""
+        labels: Array = self.classes.take(self.best)
+        if min_confidence is not None:
+            labels = labels.astype(object)
+            labels[~self.sure(min_confidence)] = None
+        return labels
+
+
+def highest(matrix: Floats, k: int) -> tuple[Array, Floats]:
+    """Each row's `k` highest columns and their values. It may overwrite the matrix."""
+    if k > _FEW:
+        order = np.argsort(-matrix, axis=1, kind="stable")[:, :k].copy()
+        return order, np.take_along_axis(matrix, order, 1)
+    rows = np.arange(len(matrix))
+    positions, values = np.empty((len(rows), k), np.intp), np.empty((len(rows), k))
+    for rank in range(k):
+        positions[:, rank] = best = matrix.argmax(axis=1)
+        values[:, rank], matrix[rows, best] = matrix[rows, best], -np.inf
+    return positions, values

@@ -1,0 +1,235 @@
+"""Score texts."""
+
+import math
+from typing import NamedTuple
+
+from textbayes.arrays import Bools, Bytes, Floats, Ids, Ints
+from textbayes.jit import needs
+from textbayes.jit.compiling import helper, inline, kernel
+from textbayes.jit.pinning import Pinned, unpin
+from textbayes.scoring.weights import Memory, Weights, add_scores
+from textbayes.text.extract import Recipe, extract, ignore_token
+from textbayes.text.identify import fingerprint
+from textbayes.text.scratch import Scratch
+from textbayes.text.split import is_sign
+from textbayes.text.weighting import DAMPED, assign_values, damping, fading, seen_mask, visit
+from textbayes.vocabulary.fragments import append_fragments
+from textbayes.vocabulary.hash_table import ABSENT, HashTable, look_up_all
+from textbayes.vocabulary.keys import hash_key
+
+# How much is wanted. Each level gives the best class; those from JOINT on fill the matrix.
+BEST = 0
+CONFIDENCE = 1
+JOINT = 2
+LOG_PROBA = 3
+PROBA = 4
+
+_SHORTEST_JUNK = 40  # bytes
+
+
+class Verdicts(NamedTuple):
+    """By text, with classes in sorted order."""
+
+    best: Ids
+    confidence: Floats
+    known: Bools  # whether the model knew any word
+    matrix: Floats
+    learnt: Bools  # whether the model remembers the text
+
+
+class Trace(NamedTuple):
+    """`scratch.trace`, about the last text scored. Its features are still in the scratch."""
+
+    tokens: int
+    found: int  # occurrences, in `found` and `extents`
+    known: int  # features that counted, in `ids` and `values`
+    counted: int  # those and the unknown words' fragments, whose tokens are in `cells`
+    blank: int  # 1 if it got the scores of a text without evidence
+
+
+class Task(NamedTuple):
+    data: Bytes
+    offsets: Ints
+    recipe: Recipe
+    scratch: Scratch
+    vocabulary: HashTable
+    weights: Weights
+    scores: Floats  # working space: one more than there are classes
+    out: Verdicts
+
+
+@inline
+def _is_known(weights: Weights, feature: int) -> bool:
+    return feature >= 0 and weights.known[feature] != 0
+
+
+@inline
+def _knows_a_word(
+    weights: Weights, scratch: Scratch, total: int, tokens: int, matches: int
+) -> bool:
+    for token in range(tokens):
+        sign = is_sign(scratch.folded, scratch.starts[token])
+        if not sign and _is_known(weights, scratch.found[token]):
+            return True
+    known = False
+    for index in range(total - matches, total):
+        known |= _is_known(weights, scratch.found[index])
+    return known
+
+
+@inline
+def _weigh_unknown_words(
+    weights: Weights, scratch: Scratch, tokens: int, count: int
+) -> tuple[int, int, float]:
+    """Add the fragments of each distinct unknown word to the features, and fade them if many.
+
+    Returns the numbers of features and of unknown tokens, and how much those count.
+    """
+    keys, text = scratch.derived_keys, scratch.unknown_words
+    mask = seen_mask(tokens)
+    unknown = distinct = length = fragments = 0
+    for token in range(tokens):
+        if _is_known(weights, scratch.found[token]):
+            continue
+        unknown += 1
+        low, high = scratch.keys[token, 0], scratch.keys[token, 1]
+        before, distinct = distinct, visit(scratch, mask, hash_key(low, high) >> 1 | 1, distinct)
+        # A model with fragments has no stems, so its words are in `folded`.
+        if distinct > before and weights.fragments.used[0]:
+            first = fragments
+            length, fragments = append_fragments(
+                low, high, scratch.folded, text, length, keys, first
+            )
+            for fragment in range(first, fragments):
+                scratch.entries[fragment] = token
+    if unknown == 0:
+        return count, 0, 1.0
+    for index in range(distinct):
+        scratch.seen[scratch.cells[index]] = 0
+    look_up_all(weights.fragments, keys, text, False, scratch.ids[count : count + fragments])
+    fade = fading(unknown + fragments, tokens - unknown)
+    value = damping(tokens - unknown * (1 - fade))
+    for index in range(count * (fade < 1)):
+        scratch.values[index] = value
+    end = count
+    for index in range(fragments):
+        fragment = scratch.ids[count + index]
+        scratch.ids[end], scratch.values[end] = weights.first_fragment + fragment, value * fade
+        scratch.cells[end] = scratch.entries[index]
+        end += fragment != ABSENT
+    return end, unknown, fade
+
+
+@helper
+def _ignore_junk(recipe: Recipe, weights: Weights, scratch: Scratch, tokens: int) -> bool:
+    """Ignore each long run without spaces that is mostly unknown, and say if there was any.
+
+    In base64 and the like, the rest of such a run is known only by chance.
+    """
+    first, strange, found = 0, 0, False
+    for token in range(tokens):
+        if not _is_known(weights, scratch.found[token]):
+            strange += scratch.ends[token] - scratch.starts[token]
+        if token + 1 < tokens and scratch.starts[token + 1] == scratch.ends[token]:
+            continue
+        length = scratch.ends[token] - scratch.starts[first]
+        if length >= _SHORTEST_JUNK and 4 * strange >= 3 * length and token > first:
+            found = True
+            for member in range(first, token + 1):
+                ignore_token(recipe, scratch, tokens, member)
+        first, strange = token + 1, 0
+    return found
+
+
+@helper
+def _recall(memory: Memory, text: int, order: Ids, scores: Floats) -> bool:
+    """If the text with this fingerprint was learnt, move its scores to the labels it was given."""
+    first, last = (
+        memory.directory[text >> memory.shift],
+        memory.directory[(text >> memory.shift) + 1],
+    )
+    while first < last and memory.fingerprints[first] != text:
+        first += 1
+    if first == last:
+        return False
+    top, total = -math.inf, 0.0
+    for label in order:
+        top = max(top, scores[label])
+    for label in order:
+        total += math.exp(scores[label] - top)
+    while first < last and memory.fingerprints[first] == text:
+        label = memory.labels[first]
+        scores[label] = top + math.log(math.exp(scores[label] - top) + memory.trust[first] * total)
+        first += 1
+    return True
+
+
+@inline
+def _blank_if_unmoved(weights: Weights, scores: Floats) -> bool:
+    """A tuned bias only corrects the evidence of words, so without any it does not apply."""
+    for label in weights.order:
+        if scores[label] != weights.bias[label]:
+            return False
+    for label in weights.order:
+        scores[label] = weights.blank[label]
+    return True
+
+
+@inline
+def _conclude(scores: Floats, order: Ids, level: int, out: Verdicts, text: int) -> None:
+    best, top = 0, -math.inf
+    for rank in range(len(order)):
+        if scores[order[rank]] > top:
+            best, top = rank, scores[order[rank]]
+    out.best[text] = best
+    if level == BEST:
+        return
+    total = 0.0
+    for rank in range(len(order)):
+        score = scores[order[rank]]
+        odds = math.exp(score - top)
+        total += odds
+        if level >= JOINT:
+            out.matrix[text, rank] = odds if level == PROBA else score
+    out.confidence[text] = 1 / total
+    if level == PROBA:
+        for rank in range(len(order)):
+            out.matrix[text, rank] /= total
+    elif level == LOG_PROBA:
+        log_total = math.log(total)
+        for rank in range(len(order)):
+            out.matrix[text, rank] = out.matrix[text, rank] - top - log_total
+
+
+@kernel
+def score_texts(task: Pinned[Task], first: int, level: int) -> tuple[int, int]:
+    """Score the texts from `first` on. Returns the text that it stopped at, and the need."""
+    data, offsets, recipe, scratch, vocabulary, weights, scores, out = unpin(task)
+    for text in range(first, len(offsets) - 1):
+        start, end = offsets[text], offsets[text + 1]
+        total, tokens, matches = extract(recipe, vocabulary, scratch, data, start, end, False)
+        if total < 0:
+            return text, total
+        for again in (False, True):
+            known = count = assign_values(
+                recipe.weighting, recipe.idf, scratch, total, tokens, matches
+            )
+            unknown, fade = 0, 1.0
+            if recipe.weighting == DAMPED:
+                count, unknown, fade = _weigh_unknown_words(weights, scratch, tokens, count)
+            if again or fade == 1 or not _ignore_junk(recipe, weights, scratch, tokens):
+                break
+        for label in range(len(weights.bias)):
+            scores[label + 1] = weights.bias[label]
+        add_scores(weights, scratch.ids, scratch.values, count, scores)
+        out.known[text] = _knows_a_word(weights, scratch, total, tokens, matches)
+        blank = not out.known[text] and _blank_if_unmoved(weights, scores[1:])
+        trace = scratch.trace
+        trace[0], trace[1], trace[2], trace[3], trace[4] = tokens, total, known, count, blank
+        out.learnt[text] = False
+        if tokens and not unknown and len(weights.memory.fingerprints):
+            identity = fingerprint(scratch.keys, tokens)
+            out.learnt[text] = _recall(weights.memory, identity, weights.order, scores[1:])
+            out.known[text] |= out.learnt[text]
+        _conclude(scores[1:], weights.order, level, out, text)
+    return len(offsets) - 1, needs.NOTHING

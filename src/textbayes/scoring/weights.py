@@ -1,0 +1,164 @@
+"""The one form of weights that every model is scored with.
+
+The weight of feature f for class c is `values[the cell of f and c] + norms[c]`, plus
+`shared[f]` where there is such a term. A missing cell is 0, so weights are as sparse as counts.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from textbayes.arrays import Array, Bytes, Floats, Ids, Ints
+from textbayes.counts.rows import NARROWEST, Owners, probe
+from textbayes.jit.compiling import inline, kernel
+from textbayes.jit.intrinsics import add_four, prefetch
+from textbayes.vocabulary.hash_table import ABSENT, HashTable
+
+
+class Memory(NamedTuple):
+    """The labels of the texts that were learnt, in order of fingerprint."""
+
+    directory: Ints  # by a fingerprint's top bits, where its entries would start
+    shift: int  # what leaves those bits
+    fingerprints: Ints
+    labels: Ids
+    trust: Floats  # what is added to the label's probability, before all are scaled to sum to 1
+
+
+NO_MEMORY = Memory(
+    np.zeros(2, np.int64), 63, np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0)
+)
+
+
+class Weights(NamedTuple):
+    spans: Ids  # as in Rows
+    owners: Owners
+    values: Floats
+    known: Bytes  # 0 for a feature whose counts were forgotten, which is ignored; otherwise 1
+    shared: Floats  # may be empty
+    norms: Floats  # by class
+    bias: Floats  # what the weights are added to
+    prior: Floats  # the part of that which is the log prior
+    blank: Floats  # the scores of a text that adds nothing to `bias`
+    order: Ids  # the numbers of the classes that have texts, by sorted label
+    fragments: HashTable  # empty, or what unknown words are scored by
+    first_fragment: int  # the feature that fragment 0 is
+    memory: Memory
+
+
+@inline
+def _add_pair(weights: Weights, ids: Ids, values: Floats, count: int, scores: Floats) -> None:
+    """With two classes, rows need no spans and the sums stay in registers."""
+    for index in range(count):
+        prefetch(weights.values, NARROWEST * ids[index])
+    first = second = 0.0
+    for index in range(count):
+        value, cell = values[index] * weights.known[ids[index]], NARROWEST * ids[index]
+        first += value * (weights.values[cell] + weights.norms[0])
+        second += value * (weights.values[cell + 1] + weights.norms[1])
+    scores[1] += first
+    scores[2] += second
+
+
+@inline
+def _add_dense(row: Floats, value: float, scores: Floats) -> None:
+    whole = len(scores) & ~3
+    for label in range(0, whole, 4):
+        add_four(row, label, value, scores)
+    for label in range(whole, len(scores)):
+        scores[label] += value * row[label]
+
+
+@inline
+def add_scores(weights: Weights, ids: Ids, values: Floats, count: int, scores: Floats) -> None:
+    """Add features' weights to `scores`, in which class c is item c + 1 and item 0 is waste."""
+    classes = len(weights.bias)
+    by_class = scores[1 : classes + 1]
+    if len(weights.shared):
+        shared = 0.0
+        for index in range(count):
+            shared += values[index] * weights.shared[ids[index]]
+        for label in range(classes):
+            by_class[label] += shared
+    if classes == NARROWEST:
+        _add_pair(weights, ids, values, count, scores)
+        return
+
+    for index in range(count):
+        prefetch(weights.spans, 2 * ids[index])
+        prefetch(weights.known, ids[index])
+    for index in range(count):
+        prefetch(weights.values, weights.spans[ids[index], 0])
+        prefetch(weights.owners, weights.spans[ids[index], 0])
+    length = 0.0
+    for index in range(count):
+        feature, value = ids[index], values[index]
+        if not weights.known[feature]:
+            continue
+        length += value
+        start, width = weights.spans[feature, 0], weights.spans[feature, 1]
+        if width >= classes:
+            _add_dense(weights.values[start:], value, by_class)
+        else:
+            for cell in range(start, start + width):
+                scores[weights.owners[cell]] += value * weights.values[cell]
+    _add_dense(weights.norms, length, by_class)
+
+
+@inline
+def weight_of(weights: Weights, feature: int, label: int) -> float:
+    start, width = weights.spans[feature, 0], weights.spans[feature, 1]
+    if width >= len(weights.bias):
+        cell = start + label
+    else:
+        cell, _ = probe(weights.owners, start, width, label)
+    weight: float = weights.norms[label] * weights.known[feature]
+    if len(weights.shared):
+        weight += weights.shared[feature]
+    return weight if cell == ABSENT else weight + float(weights.values[cell])
+
+
+@kernel
+def read_weights(weights: Weights, features: Ids, labels: Ids, out: Floats) -> None:
+    for entry in range(len(features)):
+        out[entry] = weight_of(weights, features[entry], labels[entry])
+
+
+@kernel
+def contrast(weights: Weights, features: Ids, labels: Ids, norms: float, out: Floats) -> None:
+    """Each feature's weight for a class, less its mean weight for the other classes.
+
+    `norms` is the sum of the norms over the classes.
+    """
+    total, classes = 0.0, len(weights.order)
+    for entry in range(len(features)):
+        feature = features[entry]
+        if entry == 0 or feature != features[entry - 1]:
+            start, width = weights.spans[feature, 0], weights.spans[feature, 1]
+            total = norms * weights.known[feature]
+            for cell in range(start, start + width):
+                total += weights.values[cell]
+            if len(weights.shared):
+                total += classes * weights.shared[feature]
+        weight = weight_of(weights, feature, labels[entry])
+        out[entry] = weight - (total - weight) / (classes - 1)
+
+
+def weights_of(weights: Weights, features: Array, labels: Array | int) -> Floats:
+    out = np.empty(len(features))
+    classes = np.broadcast_to(labels, len(features)).astype(np.int32)
+    read_weights(weights, features.astype(np.int32), classes, out)
+    return out
+
+
+def log_ratios(
+    weights: Weights, features: Array, label: Array | int, against: Array | int
+) -> Floats:
+    return weights_of(weights, features, label) - weights_of(weights, features, against)
+
+
+def contrasts(weights: Weights, features: Array, labels: Array) -> Floats:
+    """λ: each feature's weight for its class, less its mean weight for the other classes."""
+    out, norms = np.empty(len(features)), float(weights.norms[weights.order].sum())
+    contrast(weights, features.astype(np.int32), labels.astype(np.int32), norms, out)
+    return out

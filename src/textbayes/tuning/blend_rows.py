@@ -1,0 +1,108 @@
+"""From counts and a blend of views to one table of weights."""
+
+from textbayes.arrays import Bytes, Floats, Ids, Ints
+from textbayes.counts.rows import NARROWEST, Rows, cells_of, claim_cell, class_in, open_rows
+from textbayes.jit import needs
+from textbayes.jit.compiling import helper, kernel
+from textbayes.scoring.weights import Weights
+from textbayes.tuning.families import VIEWS
+from textbayes.tuning.views import (
+    BATCH,
+    FamilyCounts,
+    Shares,
+    Singles,
+    compute_views,
+    put_cell,
+    row_sums,
+    with_spread,
+)
+
+
+@helper
+def _write_cells(
+    batch: Singles, places: Ids, size: int, texts: float, blend: Floats, values: Floats
+) -> None:
+    compute_views(batch, size, texts)
+    for at in range(size):
+        weight = 0.0
+        for view in range(VIEWS):
+            weight += blend[places[at, 1], view] * batch[view * BATCH + at]
+        values[places[at, 0]] = weight
+
+
+@kernel
+def blend_rows(
+    counted: FamilyCounts,
+    shares: Shares,
+    blend: Floats,
+    first: int,
+    last: int,
+    batch: Singles,
+    places: Ids,
+    values: Floats,
+    alive: Bytes,
+) -> None:
+    """Write the weights of some rows into `values`, which starts as zeros."""
+    rows, size = counted.rows, 0
+    for feature in range(first, last):
+        total, scaled_total, squares = row_sums(counted, shares, feature)
+        alive[feature] = total > 0
+        sums, family = with_spread(shares, total, scaled_total, squares), counted.families[feature]
+        for cell in range(*cells_of(rows.spans, feature)):
+            count = rows.counts[cell] * shares.per_count
+            inverse = shares.inverse[family, class_in(rows.owners, cell)]
+            put_cell(batch, size, count, count * inverse, sums)
+            places[size, 0], places[size, 1] = cell, family
+            size += count > 0
+            if size == BATCH:
+                _write_cells(batch, places, size, shares.texts, blend, values)
+                size = 0
+    _write_cells(batch, places, size, shares.texts, blend, values)
+
+
+@kernel
+def count_fragments(
+    words: Rows, offsets: Ints, fragments: Ids, first: int, out: Rows, size: int, classes: int
+) -> tuple[int, int]:
+    """Add each word's counts to its fragments', from place `first` in `fragments` on.
+
+    Returns the place that it stopped at, and the need.
+    """
+    if not open_rows(out, size, classes):
+        return first, needs.CELLS
+    for word in range(len(offsets) - 1):
+        start, end = cells_of(words.spans, word)
+        for place in range(max(offsets[word], first), offsets[word + 1]):
+            fragment = fragments[place]
+            # A row is widened at most until it is dense, and all its widths sum to twice that.
+            if classes > NARROWEST and out.used[1] + 4 * classes > len(out.counts):
+                return place, needs.CELLS
+            for cell in range(start, end):
+                if words.counts[cell]:
+                    target = claim_cell(out, fragment, class_in(words.owners, cell), classes)
+                    out.counts[target] += words.counts[cell]
+    return len(fragments), needs.NOTHING
+
+
+@kernel
+def fold_fragments(weights: Weights, offsets: Ints, fragments: Ids, free: int) -> None:
+    """Add its fragments' weights to each word's, whose row becomes dense from cell `free` on."""
+    spans, values, classes = weights.spans, weights.values, len(weights.bias)
+    for word in range(len(offsets) - 1):
+        if offsets[word] == offsets[word + 1]:
+            continue
+        start, width = spans[word, 0], spans[word, 1]
+        if width < classes:
+            for cell in range(start, start + width):
+                values[free + class_in(weights.owners, cell)] += values[cell]
+            spans[word, 0], spans[word, 1] = free, classes
+            start, free = free, free + classes
+        for fragment in fragments[offsets[word] : offsets[word + 1]]:
+            row = weights.first_fragment + fragment
+            source, width = spans[row, 0], spans[row, 1]
+            if width >= classes:
+                for label in range(classes):
+                    values[start + label] += values[source + label]
+            else:
+                for cell in range(source, source + width):
+                    values[start + class_in(weights.owners, cell)] += values[cell]

@@ -1,0 +1,107 @@
+"""Score texts that a model has learnt, each with its group of copies left out."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from textbayes.arrays import Array, Bools, Ints
+from textbayes.counts.counts import WEIGHT, Counts
+from textbayes.counts.fingerprints import COPIES, FINGERPRINT, LABEL, WEIGHTS
+from textbayes.inputs.chunks import Chunk
+from textbayes.text.analyzer import Analyzer
+from textbayes.text.extractor import Extractor
+from textbayes.threads import share_out
+from textbayes.tuning import cases, views
+from textbayes.tuning.cases import NO_CLASS, Cases
+from textbayes.tuning.families import (
+    FAMILIES,
+    PARAMETERS,
+)
+from textbayes.tuning.leave_out import (
+    MOST_RIVALS,
+    Evidence,
+    Groups,
+    LeftOutScores,
+    Workspace,
+    leave_out,
+)
+
+_PART_BYTES, _PART_ROWS = 1 << 16, 1 << 9  # that one thread takes at a time
+_LARGEST_LEAD = 6e4  # that half precision holds
+
+
+def leave_groups_out(
+    analyzer: Analyzer,
+    counts: Counts,
+    evidence: Evidence,
+    texts: Chunk,
+    learnt: tuple[Ints, Ints],
+    groups: Array,
+    wanted: Bools,
+    threads: int,
+) -> tuple[Cases, Bools]:
+    """A case for each label of each `wanted` text, and whether it has a feature of its own.
+
+    A group's texts are neighbours. `learnt` is what `entries_for` gives for the texts.
+    """
+    entries, first_entries = learnt
+    text_of = np.repeat(np.arange(texts.rows), np.diff(first_entries))
+    chosen = wanted[text_of]
+    size, rivals = int(chosen.sum()), min(len(evidence.order) - 1, MOST_RIVALS)
+    out = LeftOutScores(
+        candidates=np.empty((size, 1 + rivals), np.int32),
+        leads=np.empty((size, rivals * PARAMETERS), np.float32),
+        class_weights=np.empty(size, np.int64),
+        novel=np.empty(size, np.bool_),
+    )
+    by_entry = (
+        *entries.T[[FINGERPRINT, LABEL, COPIES, WEIGHTS]].copy(),
+        chosen.cumsum() * chosen - 1,
+    )
+    first_texts = np.append(np.flatnonzero(np.diff(groups, prepend=-1)), texts.rows)
+    tokens = np.zeros(texts.rows, np.int32)
+
+    def work(state: tuple[Extractor, Workspace], part: tuple[int, int]) -> None:
+        (extractor, workspace), firsts = state, first_texts[part[0] : part[1] + 1]
+        start, end = firsts[0], firsts[-1]
+        listing = extractor.listing(
+            texts.part(start, end), counts.vocabulary, grow=False, weighted=True
+        )
+        tokens[start:end] = listing.tokens
+        members = Groups(firsts - start, first_entries[start : end + 1], *by_entry)
+        leave_out(evidence, listing, members, extractor.scratch, workspace, out)
+
+    def start() -> tuple[Extractor, Workspace]:
+        return analyzer.extractor(), _workspace(evidence, len(counts.classes))
+
+    cost = texts.offsets[first_texts] // _PART_BYTES + first_texts // _PART_ROWS
+    cuts = np.unique([0, *np.flatnonzero(np.diff(cost)) + 1, len(first_texts) - 1])
+    share_out(pairwise(cuts.tolist()), start, work, threads)
+
+    # A text whose class has no other cannot be right without itself, so it shows nothing.
+    out.candidates[out.class_weights >= counts.sizes[out.candidates[:, 0], WEIGHT], 1:] = NO_CLASS
+    facts, sizes = np.zeros((size, cases.FACTS), np.int32), np.diff(first_texts)
+    facts[:, cases.TOKENS] = tokens[text_of[chosen]]
+    facts[:, cases.GROUP_SIZE] = sizes.repeat(sizes)[text_of[chosen]]
+    facts[:, cases.MODEL_SIZE] = min(counts.distinct_texts().sum(), np.iinfo(np.int32).max)
+    facts[:, cases.CLASSES] = len(evidence.order)
+    leads = out.leads.clip(-_LARGEST_LEAD, _LARGEST_LEAD, out.leads).astype(np.float16)
+    by_rival = leads.reshape(size, rivals, PARAMETERS)
+    return Cases(entries[chosen, FINGERPRINT], out.candidates, by_rival, facts), out.novel
+
+
+def _workspace(evidence: Evidence, classes: int) -> Workspace:
+    return Workspace(
+        feature_cells=np.zeros(evidence.features.rows.used[1], np.int64),
+        fragment_cells=np.zeros(evidence.fragments.rows.used[1], np.int64),
+        totals=np.zeros((classes, FAMILIES), np.int64),
+        weights=np.zeros(classes, np.int64),
+        labels=np.empty(classes + 1, np.int32),
+        shrinkage=np.empty(FAMILIES),
+        votes=np.zeros(classes),
+        scores=np.empty((1 + MOST_RIVALS) * PARAMETERS, np.float32),
+        unknown=np.empty(len(evidence.features.families) + 1, np.int32),
+        batch=np.empty(views.BATCH_ITEMS, np.float32),
+        places=np.empty(views.BATCH, np.int32),
+        values=np.empty(views.BATCH),
+    )

@@ -1,0 +1,188 @@
+"""The default model's method: counts, and a blend of views that it keeps tuned as they change."""
+
+from dataclasses import asdict, replace
+from typing import Any, Self
+
+import numpy as np
+
+from textbayes.arrays import Array
+from textbayes.counts.count_texts import ONE
+from textbayes.counts.counting import Tally
+from textbayes.counts.counts import DOCUMENTS, Counts
+from textbayes.counts.fingerprints import WEIGHTS, first_entries
+from textbayes.counts.sample import Sample
+from textbayes.methods.balance import ByClass, class_factors
+from textbayes.methods.method import Method, check_mergeable
+from textbayes.scoring.weights import Weights
+from textbayes.text.analyzer import Analyzer
+from textbayes.text.settings import ENGLISH_NEGATORS, TextSettings
+from textbayes.tuning import cases, casework, regression
+from textbayes.tuning.blend import Blend
+from textbayes.tuning.cases import NO_CASES, OUTDATED
+from textbayes.tuning.estimate import Tuning, findings
+from textbayes.tuning.evidence import Prepared, Scale, fragments_fit, prepare
+from textbayes.tuning.families import (
+    FRAGMENTS,
+)
+
+# Saved models have these, so they can change only with the model format. Those first saved in
+# format 1 keep their own `fold_spelling` and `pictographs`.
+SETTINGS = TextSettings(
+    punctuation=True,
+    negators=ENGLISH_NEGATORS,
+    ngrams=2,
+    edges=8,
+    weighting="damped",
+    fold_spelling=True,
+)
+_RETUNE = 0.01  # the blend is fitted again when this share of the texts has changed
+_UPHEAVAL, _FEWEST_IN_UPHEAVAL = 0.05, 20  # forgetting so many texts at once outdates the cases
+
+
+class TunedMethod(Method):
+    """The blend is a function of the cases. Texts are scored as cases while they are at hand."""
+
+    kind = "auto"
+    remembering = True
+
+    def __init__(self, analyzer: Analyzer, counts: Counts, class_weight: ByClass) -> None:
+        super().__init__(analyzer, counts)
+        self.class_weight = class_weight
+        self.blend = Blend()
+        self.tuning = Tuning()
+        self._inherited: Blend | None = None  # tuned on texts that left no cases
+        self._cases = NO_CASES
+        self._sample = Sample()
+        self._changed = 0  # texts, since the blend was fitted
+        self._arrived = 0  # texts, since `settle`
+        self._settled = True
+        self._prepared: Prepared | None = None
+
+    def start(self, sample: Sample) -> Self:
+        """Take the sample of the texts that the counts came from."""
+        self._sample = sample
+        self._arrived = self._note_change(self.counts)
+        return self
+
+    def add(self, tally: Tally) -> None:
+        super().add(tally)
+        self._sample.add(tally.sample)
+        self._arrived += self._note_change(tally.counts)
+
+    def subtract(self, counts: Counts) -> None:
+        texts = self.counts.sizes[:, DOCUMENTS].sum()
+        super().subtract(counts)
+        if self._note_change(counts) >= max(_UPHEAVAL * texts, _FEWEST_IN_UPHEAVAL):
+            self._cases.facts[:, OUTDATED] = 1
+        agenda = casework.plan(self._cases, self._sample.contents(), self.counts)
+        self._cases, self._sample = agenda.cases, agenda.texts.only()
+
+    def check_mergeable(self, other: Self) -> None:
+        check_mergeable("class_weight", self.class_weight, other.class_weight)
+
+    def copy(self) -> Self:
+        twin = super().copy()
+        twin._cases, twin._sample = self._cases._replace(facts=self._cases.facts.copy()), Sample()
+        twin._sample.add(self._sample)
+        return twin
+
+    def merge(self, other: Self) -> None:
+        inheritors = (each for each in (self, other) if each._inherited)
+        larger = max(inheritors, key=lambda each: each.counts.unremembered().sum(), default=self)
+        super().add(Tally(other.counts, other._sample))
+        theirs = other._cases.renumbered(self.counts.numbers_of(other.counts))
+        theirs = theirs.take(~np.isin(theirs.fingerprints, self._cases.fingerprints))
+        self._cases, self._inherited = cases.joined([self._cases, theirs]), larger._inherited
+        self._sample.add(other._sample)
+        self._arrived += self._note_change(other.counts)
+
+    def _note_change(self, counts: Counts) -> int:
+        texts = int(counts.sizes[:, DOCUMENTS].sum())
+        self._changed += texts
+        self._settled, self._prepared = False, None
+        return texts
+
+    def settle(self, threads: int) -> None:
+        if self._settled:
+            return
+        counts, blend = self.counts, self.blend
+        texts, with_fragments = counts.sizes[:, DOCUMENTS].sum(), fragments_fit(counts)
+        outgrown = blend.mix[FRAGMENTS].any() and not with_fragments
+        due = self._changed >= _RETUNE * texts or outgrown
+        agenda = casework.plan(self._cases, self._sample.contents(), counts)
+        scale = self._scale(agenda.tokens) if due else blend.scale
+        work, tuning = casework.Work(agenda.cases, NO_CASES, np.ones_like(agenda.due)), self.tuning
+        prepared = None
+        if len(counts.sorted_classes()) > 1:
+            if agenda.due.any():
+                prepared = prepare(counts, scale, with_fragments)
+                later = blend if 2 * self._arrived < texts else None
+                work = casework.carry_out(
+                    agenda, self.analyzer, counts, prepared.evidence, later, threads
+                )
+            if due:
+                blend, tuning = self._tuned(work, scale, with_fragments)
+                self._changed = 0
+        else:
+            tuning = Tuning()
+        self._sample = agenda.texts.take(np.flatnonzero(work.needed)).compact()
+        self.blend, self.tuning, self._cases = blend, tuning, work.cases
+        self._prepared = prepared if blend.mix[FRAGMENTS].any() == with_fragments else None
+        self._arrived, self._settled = 0, True
+
+    def _tuned(
+        self, work: casework.Work, scale: Scale, with_fragments: bool
+    ) -> tuple[Blend, Tuning]:
+        counts, (cases, probes, _) = self.counts, work
+        fitted = regression.fit(
+            data := regression.weighed(cases, counts),
+            counts,
+            self._inherited or Blend(),
+            with_fragments,
+        )
+        bias = [list(pair) for pair in zip(counts.labels(), fitted.bias.tolist(), strict=True)]
+        blend = Blend(fitted.mix, bias, scale)
+        for each in (cases, data.cases):
+            casework.note_probes(each, probes, blend, blend.biases(counts, self.class_weight))
+        factors = np.log(class_factors(self.class_weight, counts))[counts.sorted_classes()]
+        return blend, findings(data, fitted, counts, factors)
+
+    def _scale(self, tokens: Array) -> Scale:
+        table = self.counts.fingerprints.table
+        if self._inherited and self.counts.unremembered().sum() > len(table):
+            return self._inherited.scale
+        if len(table) == 0:
+            return Scale(ONE, ONE)
+        weights = np.add.reduceat(table[:, WEIGHTS], first_entries(table))[: casework.MOST_TEXTS]
+        weight = weights.clip(
+            max=np.quantile(weights, 0.99)
+        ).mean()  # one may have countless copies
+        damping = np.mean(tokens.clip(1) ** -0.5) if len(tokens) else 1e-3
+        return Scale(float(weight), max(float(weight * damping), 1.0))
+
+    def weights(self, threads: int) -> Weights:
+        """Any change moves the classes' shares, so all rows are weighed again."""
+        prepared, self._prepared = self._prepared or self.blend.prepare(self.counts), None
+        return self.blend.weights(self.counts, prepared, self.class_weight, threads)
+
+    def saved(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        labels = self.counts.labels()
+        description = {
+            **self.blend.to_json(labels),
+            "class_weight": self.class_weight,
+            "tuning": asdict(self.tuning),
+            "changed": self._changed,
+            "inherited": self._inherited and self._inherited.to_json(labels),
+        }
+        return description, self._cases.renumbered(self.counts.ranks()).arrays()
+
+    def restore(self, saved: dict[str, Any], arrays: dict[str, Array]) -> Self:
+        settings = replace(self.analyzer.settings, lexicon={}, fold_spelling=True, pictographs=True)
+        if settings != SETTINGS:
+            raise ValueError("text settings")
+        self.blend, self.tuning = Blend.from_json(saved), Tuning.from_json(saved["tuning"])
+        if saved["inherited"] is not None:
+            self._inherited = Blend.from_json(saved["inherited"])
+        self._cases = cases.restored(arrays, len(self.counts.classes))
+        self._changed = int(float(saved["changed"]))
+        return self
