@@ -55,5 +55,8 @@ def _trial(name: str, corpus: str, data: Data) -> Trial:
     side.save(model, file)
     size = file.stat().st_size / 1e6
     file.unlink()  # or writing it to disk would slow the next side down
-    estimate = 100 * model.tuning_.accuracy if name == OURS else None
+    # Test rows may have copies among the training rows, as those have among themselves.
+    tuning = model.tuning_ if name == OURS else None
+    share = tuning and (tuning.accuracy_with_copies or tuning.accuracy)
+    estimate = share and 100 * share
     return Trial(labels, confidence, fit, predict, per_call, memory, size, estimate)

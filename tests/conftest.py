@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 from browser import browser, tab  # noqa: F401 (fixtures)
 from hypothesis import HealthCheck, settings
@@ -23,3 +25,9 @@ def file_of(tmp_path_factory):
         return path.read_bytes()
 
     return file_of
+
+
+@pytest.fixture(scope="session")
+def reopened():
+    """A model as a later process would find it, with none of its texts at hand."""
+    return lambda model: pickle.loads(pickle.dumps(model))

@@ -22,7 +22,9 @@ def add_proba(sheet, truth, classes, predicted, confidence, log_proba, known=Non
     labels = list(dict.fromkeys([*classes, *truth]))
     positions = {label: position for position, label in enumerate(labels)}
     known = np.ones(len(truth), bool) if known is None else np.array(known)
-    verdicts = Verdicts(np.array(predicted, int), np.array(confidence, float), known, log_proba)
+    verdicts = Verdicts(
+        np.array(predicted, int), np.array(confidence, float), known, log_proba, known & False
+    )
     sheet.add(labels, np.array([positions[label] for label in truth], int), verdicts)
     return sheet
 

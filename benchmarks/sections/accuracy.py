@@ -63,14 +63,14 @@ def _corpus_rows(name: str, figures: _Figures) -> Iterator[Row]:
 
     accuracy, size, imdb = figures["accuracy"], figures["size"], name == "imdb"
     lead = accuracy[OURS] - max(accuracy[peer] for peer in PEERS)
-    yield row("accuracy", {"Lead over the best peer": lead}, Goal(-3, 0))
+    yield row("accuracy", {"Lead over the best peer": lead}, Goal(-2, 0))
     yield row("macro_f1", {})
     yield row("calibration_error", {})
     yield row("fit", speed("fit"), Goal(20, 100) if imdb else None)
     yield row("predict", speed("predict"), Goal(5, 15) if imdb else Goal(2, 10))
     yield row("memory", {})
     yield row("size", {"Share of fastText's": size[OURS] / size["fastText"]}, Goal(1, at_most=True))
-    if name in _SPLIT_80_20:
+    if name in _SPLIT_80_20 and figures["estimate"]:
         cells = {"Corpus": name, "Estimate": figures["estimate"][OURS], "Test": accuracy[OURS]}
         yield Row("Accuracy as estimated in training (%)", cells)
 
@@ -86,12 +86,16 @@ def _overall_rows(corpora: dict[str, _Figures]) -> Iterator[Row]:
 
     accuracy, error, fit = means["accuracy"], means["calibration_error"], means["fit"]
     table = f"Over {len(corpora)} corpora"
-    yield figure(table, "Mean accuracy (%)", accuracy[OURS], Goal(85.7, 86.7))
+    yield figure(table, "Mean accuracy (%)", accuracy[OURS], Goal(85.9, 87))
     yield figure(table, "Lead over the SVM's mean (points)", accuracy[OURS] - accuracy["SVM"])
-    yield figure(table, "Mean calibration error (points)", error[OURS], Goal(3, 1.5, at_most=True))
+    yield figure(
+        table, "Mean calibration error (points)", error[OURS], Goal(2.5, 1.5, at_most=True)
+    )
     yield figure(table, "Fit, times as fast as fastText", fit["fastText"] / fit[OURS], Goal(4, 20))
     yield figure(table, "Fit, times as fast as the SVM", fit["SVM"] / fit[OURS], Goal(10, 50))
-    if split := [figures for name, figures in corpora.items() if name in _SPLIT_80_20]:
+    if split := [
+        figures for name, figures in corpora.items() if name in _SPLIT_80_20 and figures["estimate"]
+    ]:
         gap = fmean(abs(each["estimate"][OURS] - each["accuracy"][OURS]) for each in split)
         measure = "Mean error of the estimate on the 80/20 corpora (points)"
         yield figure(table, measure, gap, Goal(2, at_most=True))

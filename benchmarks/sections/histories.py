@@ -1,8 +1,7 @@
 """The default model after a history of changes
 
 Each model is saved and opened again between its changes, so it has no text left to tune on. It is
-compared with one fit on the same rows. An estimate is compared with the accuracy on the test texts
-that the corpus's own estimate comes nearest to; most histories leave the model without one.
+compared with one fit on the same rows. Most of these histories leave it without an estimate.
 """
 
 import pickle

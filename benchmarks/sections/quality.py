@@ -6,7 +6,6 @@ Manning (2012). The lexicon is Hu and Liu's.
 
 from collections.abc import Iterator
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ import textbayes
 from benchmarks.data import Corpus, Data, Split
 from benchmarks.measure import timed
 from benchmarks.results import Goal, Row, figure
-from benchmarks.scores import Scores, score
+from benchmarks.scores import scores_of
 from benchmarks.sides import Ours
 
 
@@ -32,21 +31,16 @@ def run(data: Data) -> Iterator[Row]:
     yield _audit(data.split("ag_news", "train"))
 
 
-def _scores(model: Any, test: Split) -> Scores:
-    answers = model.answer(test.texts)
-    return score(test.labels, answers.labels().tolist(), answers.confidence.tolist())
-
-
 def _few_rows(side: Ours, corpus: Corpus) -> float:
     train, test = corpus
     draws = (np.random.default_rng(seed).permutation(len(train.texts))[:100] for seed in range(5))
-    return fmean(_scores(side.fit(train.take(rows)), test).accuracy for rows in draws)
+    return fmean(scores_of(side.fit(train.take(rows)), test).accuracy for rows in draws)
 
 
 def _presence(imdb: Corpus) -> Iterator[Row]:
     for ngrams, published in (1, 83.55), (2, 86.59):
         model = Ours(weighting="binary", ngrams=ngrams).fit(imdb.train)
-        ours = _scores(model, imdb.test).accuracy
+        ours = scores_of(model, imdb.test).accuracy
         cells = {"Features": f"{ngrams}-grams", "textbayes": ours, "Published": f"{published}"}
         cells["Gap"] = abs(ours - published)
         yield Row("Accuracy of presence weighting on imdb (%)", cells, Goal(1, at_most=True))
@@ -87,9 +81,9 @@ def _other_ways_to_learn(name: str, corpus: Corpus, data: Data) -> Iterator[Row]
         "a tenth, then the rest": textbayes.load(file).partial_fit(*train.take(rows[tenth:])),
         "two halves merged": fit(train.take(rows[:half])).merge(fit(train.take(rows[half:]))),
     }
-    plain = _scores(fit(train), test).accuracy
+    plain = scores_of(fit(train), test).accuracy
     for way, model in models.items():
-        accuracy, _, error = _scores(model, test)
+        accuracy, _, error = scores_of(model, test)
         case = {"Case": f"{name}, {way}"}
         cells = {**case, "Accuracy": accuracy, "One plain fit": plain, "Lead": accuracy - plain}
         yield Row("Accuracy of AutoNaiveBayes, taught in other ways (%)", cells, Goal(-1))

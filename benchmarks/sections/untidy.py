@@ -193,6 +193,8 @@ def _single_figures(data: Data) -> Iterator[Row]:
 
 def _estimate(case: str, model: Any, test: Split, estimate: float | None = None) -> Row:
     estimate, truth = estimate or model.tuning_.accuracy, scores_of(model, test).accuracy
-    gap = 0.0 if estimate is None else abs(100 * estimate - truth)
-    cells = {"Case": case, "Estimate": estimate and 100 * estimate, "Test": truth, "Gap": gap}
+    if estimate is None:
+        return Row("Estimates of accuracy (%)", {"Case": case, "Test": truth})
+    cells = {"Case": case, "Estimate": 100 * estimate, "Test": truth}
+    cells["Gap"] = abs(100 * estimate - truth)
     return Row("Estimates of accuracy (%)", cells, Goal(3, at_most=True))

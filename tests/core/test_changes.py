@@ -41,6 +41,11 @@ def columns(rows):
     return [[row[column] for row in rows] for column in range(3)]
 
 
+def counts_in(file):
+    """All arrays but the left-out scores, which depend on when each text was scored."""
+    return {name: array for name, array in arrays_of(file).items() if not name.startswith("case_")}
+
+
 def history(data, new_model, path):
     """Yield a model after each random change, with the rows that it should hold."""
     model, rows = new_model().fit(*columns(ANCHORS)), []
@@ -92,8 +97,8 @@ def test_any_history_gives_the_self_tuning_model_the_counts_of_one_fit(
 ):
     path = tmp_path_factory.getbasetemp() / "history.tb"
     for model, rows in history(data, AutoNaiveBayes, path):
-        expected = arrays_of(file_of(AutoNaiveBayes().fit(*columns(rows))))
-        np.testing.assert_equal(arrays_of(file_of(model)), expected)
+        expected = counts_in(file_of(AutoNaiveBayes().fit(*columns(rows))))
+        np.testing.assert_equal(counts_in(file_of(model)), expected)
         proba = model.predict_proba(PROBES)
         assert_allclose(proba.sum(axis=1), 1)
         # What is forgotten but still has a place in memory must not count.
@@ -274,7 +279,7 @@ def test_threads_that_learn_at_once_lose_nothing(kind, file_of):
     parts = [corpus.take(slice(start, None, 40)) for start in range(40)]
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda part: model.partial_fit(*part), parts))
-    np.testing.assert_equal(arrays_of(file_of(model)), arrays_of(file_of(kind().fit(*corpus))))
+    np.testing.assert_equal(counts_in(file_of(model)), counts_in(file_of(kind().fit(*corpus))))
 
 
 MANY_CLASSES = """

@@ -50,6 +50,7 @@ def check_sum(model, text, **pair):
     base = explanation.prior + explanation.absence
     assert explanation.log_odds == log_odds
     assert base + sum(each.evidence for each in explanation.contributions) == log_odds
+    base += sum(x.evidence for x in explanation.contributions if x.feature == "[learnt text]")
     assert base + sum(each.evidence for each in explanation.segments) == log_odds
     assert "".join(each.text for each in explanation.segments) == text
     assert list(explanation.probabilities.values()) == pytest.approx(np.exp(log_proba))
@@ -59,6 +60,7 @@ def check_sum(model, text, **pair):
 def check_reasons(model, text):
     """Features may tie, so they are compared by their evidence."""
     evidence = {each.feature: each.evidence for each in model.explain(text).contributions}
+    evidence.pop("[learnt text]", None)
     expected = sorted((value for value in evidence.values() if value > 1e-6), reverse=True)
     found = [evidence[name] for name in model.reasons([text], 3)[0] if evidence[name] > 1e-6]
     assert found == pytest.approx(expected[:3], abs=1e-5)
@@ -89,7 +91,7 @@ def test_the_self_tuning_model_adds_up_in_whole_words(classes, lexicon):
     @given(TEXTS)
     def check(text):
         shown = {each.feature for each in check_sum(model, text).contributions}
-        assert shown <= set(model.features(text))
+        assert shown <= {*model.features(text), "[learnt text]"}
         check_reasons(model, text)
 
     check()

@@ -25,11 +25,11 @@ def task(classes):
     return train, test, model, evaluate(model, *test)
 
 
-def assert_as_good_as_one_fit(model, classes, calibration_error=0.05):
+def assert_as_good_as_one_fit(model, classes):
     _, test, _, expected = task(classes)
     result = evaluate(model, *test)
     assert result.accuracy > expected.accuracy - 0.01
-    assert result.calibration_error < calibration_error
+    assert result.calibration_error < 0.05
 
 
 @pytest.mark.parametrize("classes", [2, 6, 40])
@@ -137,7 +137,9 @@ def test_thousands_of_classes():
     result = evaluate(model, *test)
     assert result.accuracy > NaiveBayes().fit(*train).score(*test)
     # These texts are drawn as Naive Bayes assumes, so with light smoothing it is near the ideal.
-    assert result.accuracy > NaiveBayes(alpha=0.01).fit(*train).score(*test) - 0.05
+    # It also counts how often a text repeats a word, which the default model does not.
+    assert result.accuracy > NaiveBayes(alpha=0.01).fit(*train).score(*test) - 0.04
+    assert result.accuracy > NaiveBayes(alpha=0.01, weighting="binary").fit(*train).score(*test)
     assert result.calibration_error < 0.05
     assert model.tuning_.accuracy == pytest.approx(result.accuracy, abs=0.05)
 
@@ -173,15 +175,16 @@ def test_it_stays_good_when_taught_in_small_batches(by_label, saved):
 
 def test_it_stays_accurate_when_no_batch_has_two_classes_to_calibrate_on():
     _, test, _, expected = task(6)
-    assert taught_in_small_batches(True, True).score(*test) > expected.accuracy - 0.02
+    result = evaluate(taught_in_small_batches(True, True), *test)
+    assert result.accuracy > expected.accuracy - 0.02
+    assert result.calibration_error < 0.07
 
 
 @pytest.mark.parametrize("classes", [2, 6, 40])
 def test_two_halves_merge_into_a_good_model(classes):
     halves = (task(classes)[0].take(slice(start, None, 2)) for start in (0, 1))
     first, second = (AutoNaiveBayes().fit(*half) for half in halves)
-    # With 40 classes, each half's blend is tuned on about 50 texts a class.
-    assert_as_good_as_one_fit(first.merge(second), classes, 0.06 if classes == 40 else 0.05)
+    assert_as_good_as_one_fit(first.merge(second), classes)
 
 
 def test_models_of_different_classes_merge_into_a_good_model():

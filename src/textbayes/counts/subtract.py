@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textbayes.arrays import Ids
+from textbayes.arrays import Ids, Ints
 from textbayes.counts.counts import DOCUMENTS, TOTAL, WEIGHT, Counts
 from textbayes.counts.fingerprints import COPIES, LABEL, Fingerprints
 from textbayes.counts.rows import Entries, read_counts
@@ -16,7 +16,7 @@ def subtract(counts: Counts, other: Counts, once_per_text: bool) -> Ids:
     classes = np.array([_class_number(counts, label) for label in other.labels()], np.int32)
     numbers, sizes = np.zeros(len(other.classes), np.int32), other.sizes[taught]
     numbers[taught] = classes
-    fingerprints = _fingerprints_left(counts, other, numbers)
+    unremembered = counts.unremembered()
     ids = counts.vocabulary.match(other.vocabulary, insert=False)
     features, labels, amounts = other.entries()
     entries = Entries(ids[features], numbers[labels], amounts)
@@ -31,18 +31,20 @@ def subtract(counts: Counts, other: Counts, once_per_text: bool) -> Ids:
     counts.apply(entries._replace(amounts=-amounts), classes, -sizes)
     try:
         _check_remainder(counts, classes, once_per_text)
+        counts.fingerprints = _fingerprints_left(counts, other, numbers, unremembered)
     except BaseException:
         counts.apply(entries, classes, sizes)
         raise
-    counts.fingerprints = fingerprints
     return ids
 
 
-def _fingerprints_left(counts: Counts, other: Counts, numbers: Ids) -> Fingerprints:
+def _fingerprints_left(
+    counts: Counts, other: Counts, numbers: Ids, unremembered: Ints
+) -> Fingerprints:
     """Texts without a fingerprint can be forgotten only as far as their class has such texts."""
     left, missing, misweighed = counts.fingerprints.without(other.fingerprints, numbers)
     strangers = np.bincount(missing[:, LABEL], missing[:, COPIES], len(counts.classes))
-    for number in np.flatnonzero(strangers > counts.unremembered())[:1]:
+    for number in np.flatnonzero(strangers > unremembered)[:1]:
         reason = "one of them was never learnt so, or not that often"
         raise _refusal(counts.classes.labels[number], reason)
     for number in misweighed[:1, LABEL]:

@@ -98,7 +98,8 @@ def _arrays(layout: dict[str, Any], data: Bytes) -> dict[str, Array]:
         name: data[slice(*each["data_offsets"])].view(_TYPES[each["dtype"]]).reshape(each["shape"])
         for name, each in layout.items()
     }
-    if sum(array.nbytes for array in arrays.values()) != len(data):
+    spans = sorted(each["data_offsets"] for each in layout.values())
+    if [0, *(end for _, end in spans)] != [*(start for start, _ in spans), len(data)]:
         raise ValueError("size")
     return arrays
 

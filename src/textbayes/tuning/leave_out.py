@@ -80,6 +80,7 @@ class Workspace(NamedTuple):
     totals: Ints  # by class and family
     weights: Ints  # by class
     labels: Ids  # the group's classes
+    inverse: Floats  # as in `Shares`, without the group. Set only for its classes
     shrinkage: Floats  # by family: the share of its counts that is left
     votes: Floats  # by class
     scores: Singles  # by candidate, family and view
@@ -104,6 +105,14 @@ class _Remainder(NamedTuple):
 def _take_features(
     counted: FamilyCounts, ids: Ids, label: int, amount: int, taken: Ints, totals: Ints
 ) -> None:
+    for feature in ids[: len(ids) * (amount > 0)]:
+        prefetch(counted.rows.spans, 2 * feature)
+        prefetch(counted.families, feature)
+    for feature in ids[: len(ids) * (amount > 0)]:
+        start = counted.rows.spans[feature, 0]
+        prefetch(counted.rows.owners, start)
+        prefetch(counted.rows.counts, start)
+        prefetch(taken, start)
     for feature in ids:
         cell = find_cell(counted.rows, feature, label)
         if cell != ABSENT:
@@ -174,14 +183,6 @@ def _count_left(rest: _Remainder, feature: int, label: int, work: Workspace) -> 
     return held * rest.shares.per_count, left * rest.shares.per_count
 
 
-@inline
-def _inverse_left(shares: Shares, family: int, label: int, work: Workspace) -> float:
-    """1 / the class's share of the family's counts, without the group's part of the class."""
-    total: float = shares.totals[family, label]
-    left = max(total - work.totals[label, family] * shares.per_count, 1e-9)
-    return float(shares.inverse[family, label] * total / left)
-
-
 @helper
 def _vote(rest: _Remainder, ids: Ids, work: Workspace) -> int:
     """Add a cheap score for every class, by which rivals are chosen.
@@ -250,8 +251,6 @@ def _score(
     """
     counted, shares = rest.counted, rest.shares
     count, size, unknown, novel = _tally(ids, scratch), 0, 0, False
-    for feature in scratch.ids[:count]:
-        prefetch(counted.rows.counts, counted.rows.spans[feature, 0])
     for index in range(count):
         feature = scratch.ids[index]
         family = counted.families[feature]
@@ -260,7 +259,7 @@ def _score(
         for label in rest.labels:
             held, left = _count_left(rest, feature, label, work)
             before = held * shares.inverse[family, label]
-            after = left * _inverse_left(shares, family, label, work)
+            after = left * work.inverse[family, label]
             total += left - held
             scaled_total = scaled_total - rounded(before) + after
             squares = squares - rounded(before * before) + after * after
@@ -273,9 +272,7 @@ def _score(
         for place in range(len(candidates)):
             label = candidates[place]
             _, left = _count_left(rest, feature, label, work)
-            inverse = shares.inverse[family, label]
-            if work.weights[label]:
-                inverse = _inverse_left(shares, family, label, work)
+            inverse = (work.inverse if work.weights[label] else shares.inverse)[family, label]
             put_cell(work.batch, size, left, left * inverse * shrinkage, sums)
             work.places[size] = place * PARAMETERS + family * VIEWS
             work.values[size] = factor * scratch.values[index]
@@ -289,12 +286,15 @@ def _score(
 
 @helper
 def _shrink(shares: Shares, labels: Ids, work: Workspace) -> float:
-    """Note the share of each family's counts that is left, and return the number of texts left."""
+    """Note the classes' and families' shares without the group. Returns the texts that are left."""
     weight = 0
     for family in range(FAMILIES):
         taken = 0
         for label in labels:
             taken += work.totals[label, family]
+            total = shares.totals[family, label]
+            left = max(total - work.totals[label, family] * shares.per_count, 1e-9)
+            work.inverse[family, label] = shares.inverse[family, label] * total / left
         whole = shares.totals[family, labels[0]] * shares.inverse[family, labels[0]]
         work.shrinkage[family] = max(1 - taken * shares.per_count / whole, 1e-9)
     for label in labels:

@@ -22,7 +22,7 @@ def allow_for_class_mix(cases: Cases, weights: Floats, counts: Counts) -> tuple[
     for one of its own. Classes are numbered in sorted order.
     """
     order, labels, candidates = counts.sorted_classes(), cases.labels, cases.candidates
-    sizes, period = counts.sizes[order], _periods(cases, len(order))[:, None]
+    sizes, (period, in_batch) = counts.sizes[order], _periods(cases, len(order))
     usual = counts.distinct_texts()[order] * (sizes[:, WEIGHT] / sizes[:, DOCUMENTS])
     # By period and class:
     seen = np.zeros((period.max() + 1, len(order)))
@@ -31,20 +31,22 @@ def allow_for_class_mix(cases: Cases, weights: Floats, counts: Counts) -> tuple[
     existed = np.zeros((len(seen), len(order) + 1), np.bool_)  # the last takes NO_CLASS
     existed[period, candidates] = True
     due = expected * existed[:, :-1]
-    missed = due * ((due >= 3) & (seen < due / 10))
+    missed = (due >= 3) & (seen < due / 10)
+    lopsided = (due * missed).sum(axis=1, keepdims=True) > due.sum(axis=1, keepdims=True) / 10
 
     shifts = np.log((seen + 1) / (expected + 1))[period, candidates]
-    shifts = np.where(candidates[:, 1:] == NO_CLASS, _HOPELESS - 1, shifts[:, 1:] - shifts[:, :1])
-    lopsided = missed.sum(axis=1) > due.sum(axis=1) / 10
+    out = ((missed | (seen == 0)) & lopsided)[period, candidates] | (candidates == NO_CLASS)
+    shifts = np.where(out[:, 1:], -1e6, shifts[:, 1:] - shifts[:, :1])
     took_part = (seen[period, candidates] > 0) & (candidates != NO_CLASS)
-    one_sided = lopsided[period[:, 0]] | (shifts.max(axis=1) < _HOPELESS)
+    # Within a lopsided stretch, the classes that are there took turns too.
+    one_sided = out[:, 0] | (shifts.max(axis=1) < _HOPELESS) | lopsided[period[:, 0], 0] & ~in_batch
     return np.where(took_part, candidates, labels[:, None]), shifts, one_sided
 
 
-def _periods(cases: Cases, classes: int) -> Ints:
+def _periods(cases: Cases, classes: int) -> tuple[Ints, Bools]:
     """A batch is a period by itself, and texts that came a few at a time are taken in stretches."""
     _, moment_of, arrivals = np.unique(cases.facts[:, MODEL_SIZE], False, True, True)
     batch = arrivals >= _FEWEST_IN_BATCH
     stretches = (arrivals * ~batch).cumsum() // max(_FEWEST_IN_STRETCH, 2 * classes)
     periods = np.where(batch, -1 - np.arange(len(batch)), stretches)
-    return np.unique(periods, return_inverse=True)[1][moment_of]
+    return np.unique(periods, return_inverse=True)[1][moment_of, None], batch[moment_of]

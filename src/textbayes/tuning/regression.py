@@ -28,6 +28,7 @@ _TEMPERATURE_RIDGE = 10.0  # on scaling the whole prior mix, which few cases can
 _LARGEST_GROUP = 20  # a larger group of copies weighs as one of this size
 _FURTHEST_GROWTH = math.log(30)  # beyond which `_carried_over` changes no further
 _AFTER_CORRECTIONS = 2.0  # counts of nothing but hard texts understate the evidence in usual ones
+_LEAST_TRUST = 0.05  # in the prior mix
 _ONE_SIDED_WEIGHT = 10  # of all one-sided cases, times the square of their number of classes
 _ONE_SIDED_FACTORS = np.geomspace(0.75, 3, 30)
 
@@ -106,6 +107,11 @@ def fit(data: Weighed, counts: Counts, start: Blend, with_fragments: bool) -> Fi
     fair = weights * ~one_sided
     problem = Regression(biased, leads.reshape(len(leads), -1), cases.offsets() + shifts, fair)
     posterior = newton.fit(problem, _prior(mix.ravel(), bias, max(fair.sum(), 1)))
+
+    # Chance, or texts picked for being hard, can teach it to turn the evidence round.
+    usual, tuned = (leads @ each.astype(np.float32) for each in (mix.ravel(), posterior.mix))
+    if (usual * (tuned - _LEAST_TRUST * usual)).sum() < 0:
+        posterior = posterior._replace(mix=_LEAST_TRUST * mix.ravel())
 
     own = problem._replace(candidates=cases.candidates.clip(0))
     held_out = newton.held_out_scores(own, posterior, fair * sizes)

@@ -97,6 +97,7 @@ def _workspace(evidence: Evidence, classes: int) -> Workspace:
         totals=np.zeros((classes, FAMILIES), np.int64),
         weights=np.zeros(classes, np.int64),
         labels=np.empty(classes + 1, np.int32),
+        inverse=np.empty((FAMILIES, classes)),
         shrinkage=np.empty(FAMILIES),
         votes=np.zeros(classes),
         scores=np.empty((1 + MOST_RIVALS) * PARAMETERS, np.float32),
