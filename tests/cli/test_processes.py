@@ -147,7 +147,8 @@ def test_an_installation_with_no_writable_cache_compiles_and_says_so(cli, folder
     source = Path(textbayes.__file__).parent
     shutil.copytree(source, package, ignore=shutil.ignore_patterns("__pycache__"))
     # A file in the place of each cache folder stops root too, as permissions would not.
-    (package / "kernels" / "__pycache__").touch()
+    for module in list(package.rglob("__init__.py")):
+        (module.parent / "__pycache__").touch()
     places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(folder / "tiny.csv"))
     process = start("predict m.tb", env=os.environ | places | {"PYTHONPATH": str(package.parent)})
     out, err = process.communicate("good\n")

@@ -59,8 +59,10 @@ def check_sum(model, text, **pair):
 
 def check_reasons(model, text):
     """Features may tie, so they are compared by their evidence."""
-    evidence = {each.feature: each.evidence for each in model.explain(text).contributions}
-    evidence.pop("[learnt text]", None)
+    why = model.explain(text)
+    evidence = {each.feature: each.evidence for each in why.contributions}
+    for name in ("[learnt text]", *why.unknown):  # only known features are given as reasons
+        evidence.pop(name, None)
     expected = sorted((value for value in evidence.values() if value > 1e-6), reverse=True)
     found = [evidence[name] for name in model.reasons([text], 3)[0] if evidence[name] > 1e-6]
     assert found == pytest.approx(expected[:3], abs=1e-5)

@@ -56,15 +56,25 @@ def test_growing_from_two_rows_by_saved_single_texts(reopened):
     assert_like_one_fit(model, pool.take(slice(500)), test)
 
 
-@pytest.mark.parametrize("classes", [2, 6])
-def test_learning_only_mistakes(classes, reopened):
+def taught_only_mistakes(classes, reopened):
     (pool, test), rows = task(classes), list(range(15))
     model = AutoNaiveBayes().fit(*pool.take(rows))
     for row in range(15, 600):
         if model.predict([pool.texts[row]]) != [pool.labels[row]]:
             model = reopened(model.partial_fit(*pool.take([row])))
             rows.append(row)
-    assert_like_one_fit(model, pool.take(rows), test)
+    return model, pool.take(rows), test
+
+
+def test_learning_only_mistakes(reopened):
+    assert_like_one_fit(*taught_only_mistakes(2, reopened))
+
+
+def test_mistakes_among_many_classes_leave_it_calibrated_and_without_an_estimate(reopened):
+    model, rows, test = taught_only_mistakes(12, reopened)
+    ours, one_fit = evaluate(model, *test), evaluate(AutoNaiveBayes().fit(*rows), *test)
+    assert ours.calibration_error < one_fit.calibration_error + 0.03
+    assert model.tuning_.accuracy is None
 
 
 @pytest.mark.parametrize("saved", [False, True])

@@ -14,6 +14,7 @@ from textbayes.files.arrow import label_values, numbers, strings
 from textbayes.files.reading.dataset import Dataset
 from textbayes.files.writing.output import Output, with_columns
 from textbayes.scoring.answers import highest
+from textbayes.scoring.score_texts import probabilities_of
 from textbayes.threads import thread_count
 
 _MOST_CELLS = 2_000_000  # of one rows-by-classes matrix, so that many classes fit in memory
@@ -78,7 +79,7 @@ class PredictionWriter:
         }
         joint = answers.matrix
         if self.top_k or self.probabilities:
-            proba = np.exp(joint - joint.max(axis=1, keepdims=True)) * answers.confidence[:, None]
+            proba = probabilities_of(joint)
         if self.top_k:
             ranked = highest(joint.copy(), min(self.top_k, len(self._classes)))[0]
             for rank, best in enumerate(ranked.T, 1):

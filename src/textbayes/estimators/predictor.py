@@ -153,7 +153,7 @@ class Predictor(Parameters, ABC):
 
     def tokenize(self, text: str) -> list[str]:
         """A text's tokens, after stop words, stemming and negation. It needs no fitting."""
-        return self._current_analyzer().features(text, tokens_only=True)
+        return self._current_analyzer().features(self._text(text), tokens_only=True)
 
     def features(self, text: str) -> list[str]:
         """Everything in a text that can count: its tokens, n-grams and lexicon categories."""

@@ -5,8 +5,8 @@ import numpy as np
 from textbayes.arrays import Array
 from textbayes.inputs.chunks import Chunk
 from textbayes.scoring.answers import Answers
-from textbayes.scoring.score_texts import BEST, JOINT
-from textbayes.scoring.scorer import NO_MATRIX, BoundKernel, Scorer
+from textbayes.scoring.score_texts import BEST, JOINT, NO_MATRIX
+from textbayes.scoring.scorer import BoundKernel, Scorer
 from textbayes.text.extractor import Extractor
 
 _LONGEST = 4096  # characters

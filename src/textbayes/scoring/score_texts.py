@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from textbayes.arrays import Bools, Bytes, Floats, Ids, Ints
 from textbayes.jit import needs
 from textbayes.jit.compiling import helper, inline, kernel
@@ -24,6 +26,7 @@ JOINT = 2
 LOG_PROBA = 3
 PROBA = 4
 
+NO_MATRIX = np.zeros((0, 0))
 _SHORTEST_JUNK = 40  # bytes
 
 
@@ -35,6 +38,12 @@ class Verdicts(NamedTuple):
     known: Bools  # whether the model knew any word
     matrix: Floats
     learnt: Bools  # whether the model remembers the text
+
+
+def blank_verdicts(rows: int, columns: int) -> Verdicts:
+    known, learnt = np.empty((2, rows), np.bool_)
+    matrix = np.empty((rows, columns)) if columns else NO_MATRIX
+    return Verdicts(np.empty(rows, np.int32), np.empty(rows), known, matrix, learnt)
 
 
 class Trace(NamedTuple):
@@ -233,3 +242,16 @@ def score_texts(task: Pinned[Task], first: int, level: int) -> tuple[int, int]:
             out.known[text] |= out.learnt[text]
         _conclude(scores[1:], weights.order, level, out, text)
     return len(offsets) - 1, needs.NOTHING
+
+
+@kernel
+def _conclude_rows(joint: Floats, order: Ids, out: Verdicts) -> None:
+    for text in range(len(joint)):
+        _conclude(joint[text], order, PROBA, out, text)
+
+
+def probabilities_of(joint: Floats) -> Floats:
+    """From joint scores, the very probabilities that scoring the texts again would give."""
+    out = blank_verdicts(*joint.shape)
+    _conclude_rows(joint, np.arange(joint.shape[1], dtype=np.int32), out)
+    return out.matrix

@@ -14,14 +14,20 @@ from textbayes.inputs.labels import Classes, Label, label_array
 from textbayes.inputs.texts import split_chunk, spread, text_chunks
 from textbayes.jit.pinning import pinned_call
 from textbayes.scoring.answers import Answers, highest
-from textbayes.scoring.score_texts import JOINT, LOG_PROBA, Task, Verdicts, score_texts
+from textbayes.scoring.score_texts import (
+    JOINT,
+    LOG_PROBA,
+    Task,
+    Verdicts,
+    blank_verdicts,
+    score_texts,
+)
 from textbayes.scoring.weights import Weights
 from textbayes.text.analyzer import Analyzer
 from textbayes.text.extractor import Extractor
 from textbayes.threads import share_out, thread_count
 from textbayes.vocabulary.vocabulary import Vocabulary
 
-NO_MATRIX = np.zeros((0, 0))
 _SHARE_BYTES = 1 << 16  # of text to score by single words; less does not pay for a thread
 _MOST_CELLS = 1 << 21  # of one part's matrix
 
@@ -53,9 +59,7 @@ class Scorer:
         return self.analyzer.extractor(self.idf)
 
     def blank(self, rows: int, level: int) -> Verdicts:
-        matrix = np.empty((rows, len(self.classes))) if level >= JOINT else NO_MATRIX
-        known, learnt = np.empty((2, rows), np.bool_)
-        return Verdicts(np.empty(rows, np.int32), np.empty(rows), known, matrix, learnt)
+        return blank_verdicts(rows, len(self.classes) * (level >= JOINT))
 
     def bind(self, extractor: Extractor, chunk: Chunk, out: Verdicts) -> BoundKernel:
         """The kernel for these texts, until the extractor next supplies a need."""
