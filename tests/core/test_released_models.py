@@ -1,6 +1,7 @@
 """Models that a release saved must open, whole, in every later one. Never write them again."""
 
 import json
+import pickle
 from pathlib import Path
 
 import pytest
@@ -27,3 +28,16 @@ def test_it_gives_the_answers_that_it_gave_then(name):
 def test_it_can_still_forget_a_text_that_it_learnt_then(name):
     model = load(MODELS / name).forget(["Rechnung für März fehlt 😡"], ["billing"])
     assert model.explain("März").unknown
+
+
+def test_a_pickle_from_format_1_opens():
+    model = pickle.loads((MODELS / "format1-auto.pickle").read_bytes())
+    assert model.partial_fit(["dull"], ["neg"]).predict(["good", "bad"]).tolist() == ["pos", "neg"]
+
+
+def test_a_default_model_from_format_1_goes_on_from_its_blend():
+    model = load(MODELS / "format1-auto.tb")
+    texts, probabilities = zip(*EXPECTED["format1-auto.tb"]["probabilities"].items(), strict=True)
+    assert model.partial_fit([texts[0]], ["account"]).predict([texts[0]]) == ["account"]
+    model.forget([texts[0]], ["account"])
+    assert_allclose(model.predict_proba(texts), probabilities, atol=1e-5)

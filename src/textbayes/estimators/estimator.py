@@ -22,6 +22,7 @@ from textbayes.inputs.mail_cells import is_mail
 from textbayes.methods.merging import common_settings
 from textbayes.methods.method import Method
 from textbayes.model import file
+from textbayes.model.migrations import from_format_1
 from textbayes.model.model import Model
 from textbayes.text.analyzer import Analyzer
 from textbayes.text.settings import TextSettings
@@ -202,11 +203,13 @@ class Estimator(Predictor):
 
     def __getstate__(self) -> dict[str, Any]:
         state = {name: value for name, value in vars(self).items() if name != "_first_fit"}
-        return state | {"_model": self._model and self._saved()}
+        return state | {"_model": self._model and self._saved(), "_format": file.FORMAT}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        version = state.pop("_format", 1)
+        vars(self).update(self._defaults | state)
         if saved := state["_model"]:
+            saved = from_format_1(*saved) if version == 1 else saved
             self._model = self._from_saved(saved[0], saved[1], self.n_jobs)._model
 
     def _runner(self, batches: Iterable[Batch]) -> Runner:

@@ -22,7 +22,7 @@ from textbayes.tuning.families import (
 from textbayes.tuning.newton import Gaussian, Regression
 from textbayes.tuning.periods import allow_for_class_mix
 
-_RIDGE = 500.0  # divided by the square root of the number of cases
+_RIDGE = 150.0  # divided by the square root of the number of cases
 _STIFFNESS = np.repeat([family.stiffness for family in ALL], VIEWS)
 _TEMPERATURE_RIDGE = 10.0  # on scaling the whole prior mix, which few cases can settle
 _LARGEST_GROUP = 20  # a larger group of copies weighs as one of this size
@@ -106,7 +106,9 @@ def fit(data: Weighed, counts: Counts, start: Blend, with_fragments: bool) -> Fi
     biased, shifts, one_sided = allow_for_class_mix(cases, weights, counts)
     fair = weights * ~one_sided
     problem = Regression(biased, leads.reshape(len(leads), -1), cases.offsets() + shifts, fair)
-    posterior = newton.fit(problem, _prior(mix.ravel(), bias, max(fair.sum(), 1)))
+    # Where most cases are one-sided, the rest are a poor sample too.
+    size = fair.sum() * (fair.sum() / weights.sum()) ** 2
+    posterior = newton.fit(problem, _prior(mix.ravel(), bias, max(size, 0.1)))
 
     # Chance, or texts picked for being hard, can teach it to turn the evidence round.
     usual, tuned = (leads @ each.astype(np.float32) for each in (mix.ravel(), posterior.mix))
