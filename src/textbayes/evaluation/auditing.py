@@ -65,7 +65,7 @@ def audit(texts: Column, labels: Column | None = None, *, n_jobs: int | None = N
         cases = cases.take(cases.candidates[:, 1] != NO_CLASS)
         entries, words = (
             find_entries(table, cases.fingerprints, cases.labels),
-            cases.scores(blend.mix),
+            blend.evidence(cases),
         )
         leads = words + biases[cases.candidates[:, 1:]] - biases[cases.candidates[:, :1]]
         best = np.arange(len(leads)), leads.argmax(axis=1)

@@ -111,6 +111,7 @@ class ClassicMethod(Method):
             order=order,
             fragments=NO_TABLE,
             first_fragment=0,
+            compression=0.0,
             memory=NO_MEMORY,
         )
         self._old, self._touched = weights, []

@@ -33,10 +33,10 @@ def from_format_1(
     if description["kind"] != "auto":
         return description, arrays
     method = description["method"]
-    blend = {name: method[name] for name in ("mix", "bias", "scale")}
+    blend = {name: method[name] for name in ("mix", "bias", "scale")} | {"compression": 0.0}
     # Its estimate may have been untrue, and nothing is left to check it by.
     tuning = method["tuning"] | {"accuracy": None}
-    method = method | {"tuning": tuning, "changed": 0, "inherited": blend}
+    method = method | blend | {"tuning": tuning, "changed": 0, "inherited": blend}
     return description | {"method": method}, arrays | {
         "case_fingerprints": np.zeros(0, np.int64),
         "case_candidates": np.zeros((0, 2), np.int32),

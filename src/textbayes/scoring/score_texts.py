@@ -9,7 +9,7 @@ from textbayes.arrays import Bools, Bytes, Floats, Ids, Ints
 from textbayes.jit import needs
 from textbayes.jit.compiling import helper, inline, kernel
 from textbayes.jit.pinning import Pinned, unpin
-from textbayes.scoring.weights import Memory, Weights, add_scores
+from textbayes.scoring.weights import KNEE, Memory, Weights, add_scores
 from textbayes.text.extract import Recipe, extract, ignore_token
 from textbayes.text.identify import fingerprint
 from textbayes.text.scratch import Scratch
@@ -174,6 +174,20 @@ def _recall(memory: Memory, text: int, order: Ids, scores: Floats) -> bool:
 
 
 @inline
+def _compress(weights: Weights, scratch: Scratch, count: int, scores: Floats) -> None:
+    """Scale the evidence down, the more so the further its best class is ahead of its second."""
+    best = second = -math.inf
+    for label in weights.order:
+        evidence = scores[label] - weights.bias[label]
+        best, second = max(best, evidence), max(second, min(best, evidence))
+    factor = (1 + (best - second) / KNEE) ** -weights.compression
+    for label in range(len(weights.bias)):
+        scores[label] = weights.bias[label] + factor * (scores[label] - weights.bias[label])
+    for index in range(count if len(scratch.extents) else 0):  # for an explanation
+        scratch.values[index] *= factor
+
+
+@inline
 def _blank_if_unmoved(weights: Weights, scores: Floats) -> bool:
     """A tuned bias only corrects the evidence of words, so without any it does not apply."""
     for label in weights.order:
@@ -231,6 +245,8 @@ def score_texts(task: Pinned[Task], first: int, level: int) -> tuple[int, int]:
         for label in range(len(weights.bias)):
             scores[label + 1] = weights.bias[label]
         add_scores(weights, scratch.ids, scratch.values, count, scores)
+        if weights.compression:
+            _compress(weights, scratch, count, scores[1:])
         out.known[text] = _knows_a_word(weights, scratch, total, tokens, matches)
         blank = not out.known[text] and _blank_if_unmoved(weights, scores[1:])
         trace = scratch.trace

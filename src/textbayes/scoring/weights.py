@@ -14,6 +14,8 @@ from textbayes.jit.compiling import inline, kernel
 from textbayes.jit.intrinsics import add_four, prefetch
 from textbayes.vocabulary.hash_table import ABSENT, HashTable
 
+KNEE = 2.0
+
 
 class Memory(NamedTuple):
     """The labels of the texts that were learnt, in order of fingerprint."""
@@ -42,6 +44,7 @@ class Weights(NamedTuple):
     blank: Floats  # the scores of a text that adds nothing to `bias`
     order: Ids  # the numbers of the classes that have texts, by sorted label
     fragments: HashTable  # empty, or what unknown words are scored by
+    compression: float  # the evidence is divided by (1 + its margin / KNEE) to this power
     first_fragment: int  # the feature that fragment 0 is
     memory: Memory
 

@@ -14,12 +14,14 @@ from textbayes.scoring.weights import Weights
 from textbayes.threads import share_out
 from textbayes.tuning import views
 from textbayes.tuning.blend_rows import blend_rows, fold_fragments
+from textbayes.tuning.cases import Cases
 from textbayes.tuning.evidence import Prepared, Scale, prepare
 from textbayes.tuning.families import (
     DEFAULT_MIX,
     FRAGMENTS,
 )
 from textbayes.tuning.memory import memory_of
+from textbayes.tuning.temperature import compressed
 from textbayes.tuning.views import FamilyCounts
 
 _ROWS_AT_ONCE = 1 << 15
@@ -31,26 +33,42 @@ class Blend:
     mix: Floats = field(default_factory=DEFAULT_MIX.copy)
     bias: list[list[Any]] = field(default_factory=list)  # pairs of label and number
     scale: Scale = field(default_factory=lambda: Scale(ONE, ONE))
+    compression: float = 0.0
 
     def to_json(self, labels: list[Label]) -> dict[str, Any]:
         """Without the biases of other classes, whose names must not outlive their texts."""
         kept = set(labels)
         bias = [pair for pair in self.bias if pair[0] in kept]
-        return {"mix": self.mix.tolist(), "bias": bias, "scale": list(self.scale)}
+        return {
+            "mix": self.mix.tolist(),
+            "bias": bias,
+            "scale": list(self.scale),
+            "compression": self.compression,
+        }
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Blend":
         mix = np.array(saved["mix"], np.float64).reshape(DEFAULT_MIX.shape)
-        blend = cls(mix, saved["bias"], Scale(*map(float, saved["scale"])))
+        blend = cls(
+            mix, saved["bias"], Scale(*map(float, saved["scale"])), float(saved["compression"])
+        )
         bounded = all(
             abs(each) < _LARGEST_WEIGHT for each in [*mix.flat, *dict(blend.bias).values()]
         )
-        if not (bounded and all(1 <= part <= LARGEST_TOTAL for part in blend.scale)):
+        if not (
+            bounded
+            and 0 <= blend.compression < 1
+            and all(1 <= part <= LARGEST_TOTAL for part in blend.scale)
+        ):
             raise ValueError("blend")
         return blend
 
     def prepare(self, counts: Counts) -> Prepared:
         return prepare(counts, self.scale, with_fragments=bool(self.mix[FRAGMENTS].any()))
+
+    def evidence(self, cases: Cases) -> Floats:
+        """By case and rival, its lead without the biases."""
+        return compressed(cases.scores(self.mix), self.compression)
 
     def biases(self, counts: Counts, class_weight: ByClass) -> Floats:
         tuned = values_by_class(self.bias, counts, 0.0)
@@ -99,6 +117,7 @@ class Blend:
             order=evidence.order,
             fragments=prepared.fragments.vocabulary.table,
             first_fragment=features,
+            compression=self.compression,
             memory=memory_of(counts),
         )
         fold_fragments(weights, offsets, evidence.fragment_ids, len(owners))

@@ -62,9 +62,9 @@ class Cases(NamedTuple):
             self.leads.astype(np.float32) @ mix.ravel().astype(np.float32), np.float64
         )
 
-    def verdicts(self, mix: Floats, biases: Floats) -> Ids:
-        """RIGHT or WRONG, by this blend."""
-        leads = self.scores(mix) + biases[self.candidates[:, 1:]] - biases[self.candidates[:, :1]]
+    def verdicts(self, evidence: Floats, biases: Floats) -> Ids:
+        """RIGHT or WRONG, by these leads and biases."""
+        leads = evidence + biases[self.candidates[:, 1:]] - biases[self.candidates[:, :1]]
         beaten = ((leads >= 0) & (self.candidates[:, 1:] != NO_CLASS)).any(axis=1)
         return np.where(beaten, WRONG, RIGHT).astype(np.int32)
 

@@ -112,7 +112,7 @@ def carry_out(
     if later and counts.unremembered().any() and (~novel).sum() > _MOST_FAMILIAR * len(novel):
         new = new.take(novel)
     if later is not None:
-        new.facts[:, LATER] = new.verdicts(later.mix, later.biases(counts, None))
+        new.facts[:, LATER] = new.verdicts(later.evidence(new), later.biases(counts, None))
     _carry_over(old, new, LATER)
 
     grouped = np.unique(new.fingerprints[new.facts[:, GROUP_SIZE] > 1])[:_MOST_PROBES]
@@ -124,7 +124,7 @@ def carry_out(
 
 
 def note_probes(cases: Cases, probes: Cases, blend: Blend, biases: Floats) -> None:
-    probes.facts[:, AMONG_COPIES] = probes.verdicts(blend.mix, biases)
+    probes.facts[:, AMONG_COPIES] = probes.verdicts(blend.evidence(probes), biases)
     _carry_over(probes, cases, AMONG_COPIES)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textbayes.arrays import Bools, Floats, Ids, Ints
-from textbayes.counts.counts import WEIGHT, Counts
+from textbayes.counts.counts import Counts
 from textbayes.counts.fingerprints import COPIES, WEIGHTS, find_entries, first_entries
 from textbayes.methods.balance import values_by_class
 from textbayes.tuning import newton
@@ -21,16 +21,19 @@ from textbayes.tuning.families import (
 )
 from textbayes.tuning.newton import Gaussian, Regression
 from textbayes.tuning.periods import allow_for_class_mix
+from textbayes.tuning.temperature import (
+    carried_over,
+    compressed,
+    fit_compression,
+    one_sided_temperature,
+)
 
 _RIDGE = 150.0  # divided by the square root of the number of cases
 _STIFFNESS = np.repeat([family.stiffness for family in ALL], VIEWS)
 _TEMPERATURE_RIDGE = 10.0  # on scaling the whole prior mix, which few cases can settle
 _LARGEST_GROUP = 20  # a larger group of copies weighs as one of this size
-_FURTHEST_GROWTH = math.log(30)  # beyond which `_carried_over` changes no further
 _AFTER_CORRECTIONS = 2.0  # counts of nothing but hard texts understate the evidence in usual ones
 _LEAST_TRUST = 0.05  # in the prior mix
-_ONE_SIDED_WEIGHT = 10  # of all one-sided cases, times the square of their number of classes
-_ONE_SIDED_FACTORS = np.geomspace(0.75, 3, 30)
 
 
 class Weighed(NamedTuple):
@@ -49,6 +52,7 @@ class Fit(NamedTuple):
     bias: Floats  # by sorted class
     held_out: Floats  # by scored case and rival: its lead, by a blend fitted without the case
     fair: Bools  # by scored case: False if its class won because it was its turn
+    compression: float = 0.0
 
 
 def weighed(cases: Cases, counts: Counts) -> Weighed:
@@ -117,51 +121,26 @@ def fit(data: Weighed, counts: Counts, start: Blend, with_fragments: bool) -> Fi
 
     own = problem._replace(candidates=cases.candidates.clip(0))
     held_out = newton.held_out_scores(own, posterior, fair * sizes)
-    held_out[cases.candidates[:, 1:] == NO_CLASS] = -np.inf
-    factor *= _carried_over(cases, posterior.mix, fair, grown) if fair @ abs(grown) else 1.0
+    biases = posterior.bias[own.candidates[:, 1:]] - posterior.bias[own.candidates[:, :1]]
+    absent = cases.candidates[:, 1:] == NO_CLASS
+    evidence = np.where(
+        absent, (held_out - biases).min(axis=1, keepdims=True).clip(max=0), held_out - biases
+    )
+    fixed = problem.offsets + posterior.bias[biased[:, 1:]] - posterior.bias[biased[:, :1]]
+    gain, compression = fit_compression(evidence, fixed, fair)
+    held_out = np.where(absent, -np.inf, compressed(gain * evidence, compression) + biases)
+    factor *= gain
+    factor *= carried_over(cases, posterior.mix, fair, grown) if fair @ abs(grown) else 1.0
     if one_sided.any():
-        factor *= _one_sided_temperature(
+        factor *= one_sided_temperature(
             cases.take(one_sided), weights[one_sided], posterior, counts
         )
-    return Fit(factor * posterior.mix.reshape(mix.shape), posterior.bias, held_out, fair > 0)
+    return Fit(
+        factor * posterior.mix.reshape(mix.shape), posterior.bias, held_out, fair > 0, compression
+    )
 
 
 def _prior(mix: Floats, bias: Floats, size: float) -> Gaussian:
     ridge = _RIDGE / math.sqrt(size)
     covariance = np.diag(1 / (ridge * _STIFFNESS)) + np.outer(mix, mix) / _TEMPERATURE_RIDGE
     return Gaussian(mix, np.linalg.inv(covariance), bias, np.full(len(bias), ridge))
-
-
-def _one_sided_temperature(
-    cases: Cases, weights: Floats, posterior: Gaussian, counts: Counts
-) -> float:
-    """A free fit to one class's cases would learn to favour it. They only show how sure to be."""
-    mix, log_priors = posterior.mix, np.log(counts.sizes[counts.sorted_classes(), WEIGHT])
-    scores = np.pad(cases.scores(mix), [(0, 0), (1, 0)])
-    offsets = (
-        np.pad(cases.offsets(), [(0, 0), (1, 0)]) + (posterior.bias - log_priors)[cases.candidates]
-    )
-    variance = 1 / (mix @ posterior.precision @ mix + 1e-12)  # of the log of the factor
-    weights = weights * min(
-        _ONE_SIDED_WEIGHT * len(np.unique(cases.labels)) ** 2 / weights.sum(), 1
-    )
-    losses = [
-        variance * weights @ np.logaddexp.reduce(factor * scores + offsets, axis=1)
-        + math.log(factor) ** 2 / 2
-        for factor in _ONE_SIDED_FACTORS
-    ]
-    return float(_ONE_SIDED_FACTORS[np.argmin(losses)])
-
-
-def _carried_over(cases: Cases, mix: Floats, weights: Floats, grown: Floats) -> float:
-    """The factor that carries a blend over to a model that has grown, or shrunk.
-
-    Where the evidence is mostly noise, more texts make it sounder, and it deserves more weight.
-    Where it is sound already they only make it louder. docs/auto.md says how this was measured.
-    """
-    stands_for = np.exp(cases.offsets())
-    leads = (cases.scores(mix) * stands_for).sum(axis=1) / stands_for.sum(axis=1)
-    signal = (weights @ leads) ** 2 / (weights.sum() * (weights @ leads**2) + 1e-12)
-    mean_growth = np.average(grown, weights=weights).clip(-_FURTHEST_GROWTH, _FURTHEST_GROWTH)
-    tuned = np.count_nonzero(weights) / (np.count_nonzero(weights) + 100)  # else it is the prior
-    return math.exp(tuned * mean_growth * (0.16 - 0.46 * signal))

@@ -141,7 +141,7 @@ class TunedMethod(Method):
             with_fragments,
         )
         bias = [list(pair) for pair in zip(counts.labels(), fitted.bias.tolist(), strict=True)]
-        blend = Blend(fitted.mix, bias, scale)
+        blend = Blend(fitted.mix, bias, scale, fitted.compression)
         for each in (cases, data.cases):
             casework.note_probes(each, probes, blend, blend.biases(counts, self.class_weight))
         factors = np.log(class_factors(self.class_weight, counts))[counts.sorted_classes()]
