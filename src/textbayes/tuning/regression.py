@@ -111,7 +111,8 @@ def fit(data: Weighed, counts: Counts, start: Blend, with_fragments: bool) -> Fi
     fair = weights * ~one_sided
     problem = Regression(biased, leads.reshape(len(leads), -1), cases.offsets() + shifts, fair)
     # Where most cases are one-sided, the rest are a poor sample too.
-    size = fair.sum() * (fair.sum() / weights.sum()) ** 2
+    share = fair.sum() / weights.sum()
+    size = fair.sum() * share**2
     posterior = newton.fit(problem, _prior(mix.ravel(), bias, max(size, 0.1)))
 
     # Chance, or texts picked for being hard, can teach it to turn the evidence round.
@@ -130,7 +131,8 @@ def fit(data: Weighed, counts: Counts, start: Blend, with_fragments: bool) -> Fi
     gain, compression = fit_compression(evidence, fixed, fair)
     held_out = np.where(absent, -np.inf, compressed(gain * evidence, compression) + biases)
     factor *= gain
-    factor *= carried_over(cases, posterior.mix, fair, grown) if fair @ abs(grown) else 1.0
+    if fair @ abs(grown):
+        factor *= carried_over(cases, posterior.mix, fair, grown) ** share
     if one_sided.any():
         factor *= one_sided_temperature(
             cases.take(one_sided), weights[one_sided], posterior, counts
