@@ -86,5 +86,6 @@ def carried_over(cases: Cases, mix: Floats, weights: Floats, grown: Floats) -> f
     leads = (cases.scores(mix) * stands_for).sum(axis=1) / stands_for.sum(axis=1)
     signal = (weights @ leads) ** 2 / (weights.sum() * (weights @ leads**2) + 1e-12)
     mean_growth = np.average(grown, weights=weights).clip(-_FURTHEST_GROWTH, _FURTHEST_GROWTH)
+    mean_growth *= 0.7 if mean_growth < 0 else 1
     tuned = np.count_nonzero(weights) / (np.count_nonzero(weights) + 100)  # else it is the prior
     return math.exp(tuned * mean_growth * (0.16 - 0.46 * signal))
