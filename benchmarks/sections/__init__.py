@@ -12,6 +12,7 @@ NAMES = [
     "quality",
     "untidy",
     "histories",
+    "decisions",
     "command",
     "mail",
     "http",

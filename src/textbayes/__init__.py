@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from textbayes.estimators.classic import NaiveBayes
     from textbayes.estimators.loading import load
     from textbayes.evaluation.auditing import audit
+    from textbayes.evaluation.comparing import compare
     from textbayes.evaluation.testing import cross_validate, evaluate
     from textbayes.files.reading.dataset import read
 
@@ -19,6 +20,7 @@ __all__ = [
     "NaiveBayes",
     "TextBayesError",
     "audit",
+    "compare",
     "cross_validate",
     "evaluate",
     "load",
@@ -30,6 +32,7 @@ _HOMES = {
     "AutoNaiveBayes": "estimators.auto",
     "NaiveBayes": "estimators.classic",
     "audit": "evaluation.auditing",
+    "compare": "evaluation.comparing",
     "cross_validate": "evaluation.testing",
     "evaluate": "evaluation.testing",
     "load": "estimators.loading",

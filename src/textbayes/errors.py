@@ -29,5 +29,13 @@ class TinyClassWarning(UserWarning):
     """A class has so few texts that its label may be a slip."""
 
 
+class PrecisionWarning(UserWarning):
+    """A precision cannot be promised, so texts were left with no label."""
+
+
+class DriftWarning(UserWarning):
+    """Far more of a batch's texts are unlike the training texts than is usual."""
+
+
 class StemmerWarning(UserWarning):
     """The installed PyStemmer may stem words otherwise than the one that a model learnt with."""

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from textbayes import __version__
-from textbayes.cli import audit, change, evaluate, explain, inspect, predict, serve, train
+from textbayes.cli import audit, change, evaluate, explain, inspect, predict, serve, shares, train
 from textbayes.cli.filter import filter_mail
 from textbayes.cli.terminal import note, show
 from textbayes.cli.train import TRAINING_FLAGS, already_trained
@@ -24,6 +24,7 @@ app = typer.Typer(
 for command in (
     train.train,
     predict.predict,
+    shares.shares,
     evaluate.evaluate,
     explain.explain,
     inspect.inspect,

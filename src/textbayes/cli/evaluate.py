@@ -1,5 +1,7 @@
 """`textbayes evaluate`."""
 
+from dataclasses import astuple
+from itertools import takewhile
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -14,7 +16,11 @@ from textbayes.display import text_table
 from textbayes.errors import SettingsError
 
 if TYPE_CHECKING:
+    from textbayes.estimators.estimator import Estimator
+    from textbayes.evaluation.by_threshold import OperatingPoints
     from textbayes.evaluation.result import Evaluation
+    from textbayes.files.reading.dataset import Dataset
+    from textbayes.inputs.labels import Label
 
 _WIDEST_MATRIX = 10  # labels
 
@@ -22,7 +28,9 @@ _WIDEST_MATRIX = 10  # labels
 def evaluate(
     paths: Annotated[
         list[str],
-        Argument(metavar="[MODEL] FILE...", help="A model and test files, or files with --folds."),
+        Argument(
+            metavar="[MODEL...] FILE...", help="Models and test files, or files with --folds."
+        ),
     ],
     *,
     folds: Annotated[
@@ -31,6 +39,10 @@ def evaluate(
     beta: Annotated[
         float, Option(metavar="NUMBER", help="Recall's weight in the F score. By default 1.")
     ] = 1.0,
+    classes: Annotated[
+        list[str] | None,
+        Option("--class", metavar="LABEL", help="Show this class's figures by threshold."),
+    ] = None,
     json: Json = False,
     report: Annotated[
         str | None, Option(metavar="OUT.html", help="Also write a page with charts and mistakes.")
@@ -40,8 +52,13 @@ def evaluate(
     weight: Weight = None,
     jobs: Jobs = None,
 ) -> None:
-    """Measure a model on labelled texts, or cross-validate."""
+    """Measure a model on labelled texts, compare several, or cross-validate."""
     _check_usage(paths, folds, training, weight)
+    if not folds and is_model(paths[1]):
+        if report or classes or beta != 1:
+            raise SettingsError("--report, --class and --beta are for one model. Test each alone.")
+        _compare(paths, reading, json, jobs)
+        return
     if report:
         check_output(report, [*paths, *training.files])
         with needs_extra("report"):
@@ -54,19 +71,68 @@ def evaluate(
             evaluation = textbayes.cross_validate(estimator, dataset, folds=folds, beta=beta)
     else:
         model = open_model(paths[0], jobs)
-        # Every test row counts once, so the file's weights are not even read.
-        unweighted = model.metadata.get("columns", {}) | {"weight": None}
-        dataset = reading.open(paths[1:], model, remembered=unweighted)
+        dataset = _test_rows(paths[1:], reading, model)
         with working_on(dataset, "Evaluating"):
             evaluation = textbayes.evaluate(model, dataset, beta=beta)
 
+    tables = _by_threshold(evaluation, classes)
     if report:
         write_report(report, model, None if folds else dataset, evaluation)
         note(f"Wrote {report}")
     if json:
-        show_json(evaluation.to_dict())
+        listed = [{"label": label, **row} for label in tables for row in tables[label]._records()]
+        show_json(evaluation.to_dict() | ({"by_threshold": listed} if classes else {}))
     else:
         _show(evaluation)
+        for label, points in tables.items():
+            _show_points(label, points)
+
+
+def _test_rows(files: list[str], reading: LabelledReadOptions, model: "Estimator") -> "Dataset":
+    # Every test row counts once, so the file's weights are not even read.
+    unweighted = model.metadata.get("columns", {}) | {"weight": None}
+    return reading.open(files, model, remembered=unweighted)
+
+
+def _compare(paths: list[str], reading: LabelledReadOptions, json: bool, jobs: int | None) -> None:
+    names = list(takewhile(is_model, paths)) or paths[:1]
+    models = {name: open_model(name, jobs) for name in names}
+    if len(names) == len(paths):
+        raise SettingsError("These are all models. Give a file of labelled texts after them.")
+    if len(models) < len(names):
+        raise SettingsError("A model is named twice. Name each once.")
+    dataset = _test_rows(paths[len(names) :], reading, models[names[0]])
+    with working_on(dataset, "Comparing"):
+        comparison = textbayes.compare(models, dataset)
+    if json:
+        show_json(comparison.to_dict())
+    else:
+        show(str(comparison))
+
+
+def _by_threshold(
+    evaluation: "Evaluation", names: list[str] | None
+) -> "dict[Label, OperatingPoints]":
+    """For the named classes, or else the rarer of two."""
+    from textbayes.files.reading.spellings import class_named
+
+    labels = [class_named(name, evaluation.labels) for name in names or ()]
+    if not labels and len(evaluation.labels) == 2:
+        labels = [min(evaluation.labels[::-1], key=lambda each: evaluation.per_class[each].support)]
+    return {label: evaluation.by_threshold(label) for label in labels}
+
+
+def _show_points(label: "Label", points: "OperatingPoints") -> None:
+    def percent(rate: float | None) -> str:
+        return "" if rate is None else f"{rate:.2%}"
+
+    header = ["--threshold", "Rows", "Precision", "At least", "Recall", "False-positive rate"]
+    rows = [
+        [f"{label}={level}", f"{point.rows:,}", *map(percent, astuple(point)[1:])]
+        for level, point in points.items()
+    ]
+    show("")
+    show(text_table(header, rows))
 
 
 def _check_usage(

@@ -4,31 +4,49 @@ import os
 import sys
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from textbayes.cli.arguments import Jobs, ModelPath, OutputFormat, OutputPath, Raw
+from textbayes.cli.arguments import (
+    Jobs,
+    JsonLines,
+    ModelPath,
+    OutputFormat,
+    OutputPath,
+    Raw,
+    TextPaths,
+    chosen_format,
+)
 from textbayes.cli.models import open_model
+from textbayes.cli.policy_flags import numbers_by_class
 from textbayes.cli.reading import ReadOptions, working_on
 from textbayes.cli.terminal import note
 from textbayes.display import counted
-from textbayes.errors import DataError, SettingsError
+from textbayes.errors import DataError
 
 
 def predict(
     model_path: ModelPath,
-    files: Annotated[
-        list[str] | None,
-        Argument(metavar="FILE...", help="Tables, or one text a line. By default standard input."),
-    ] = None,
+    files: TextPaths = None,
     *,
     output: OutputPath = None,
     format: OutputFormat = None,
-    json: Annotated[bool, Option("--json", help="The same as --format jsonl.")] = False,
+    json: JsonLines = False,
     raw: Raw = False,
     min_confidence: Annotated[
         float | None,
         Option(metavar="P", min=0, max=1, help="Give no label if less sure, or no word is known."),
     ] = None,
+    precision: Annotated[
+        list[str] | None,
+        Option(metavar="[LABEL=]P", help="Label only what can be promised to be right so often."),
+    ] = None,
+    threshold: Annotated[
+        list[str] | None,
+        Option(metavar="LABEL=P", help="Give this label exactly when its probability reaches P."),
+    ] = None,
+    familiar: Annotated[
+        bool, Option("--familiar", help="Add whether each text is like the training texts.")
+    ] = False,
     top_k: Annotated[
         int | None, Option(metavar="K", min=1, help="Add the K likeliest labels.")
     ] = None,
@@ -44,15 +62,23 @@ def predict(
 ) -> None:
     """Label texts, adding the columns predicted and confidence."""
     from textbayes.cli.predictions import PredictionWriter
+    from textbayes.deciding.policy import drift_note, policy_of
     from textbayes.files.writing.output import open_output
 
     files = files or ["-"]
     _refuse_texts(files)
-    if json and format not in (None, "jsonl"):
-        raise SettingsError(f"--json cannot go with --format {format}. Leave out one of the two.")
-    format = "jsonl" if json else format
+    format = chosen_format(format, json)
     model = open_model(model_path, jobs=1)  # The threads take a batch each.
-    predictions = PredictionWriter(model, min_confidence, top_k, probabilities, scores, explain)
+    classes = list(model.class_documents_)
+    policy = policy_of(
+        min_confidence,
+        numbers_by_class("--precision", precision, classes, bare=True),
+        numbers_by_class("--threshold", threshold, classes),
+    )
+    trial = model._rehearse(policy, familiar)
+    for message in trial.notes:
+        note(message)
+    predictions = PredictionWriter(model, policy, familiar, top_k, probabilities, scores, explain)
     to_terminal = output in (None, "-") and sys.stdout.isatty()
     with open_output(output, format=format, raw=raw, inputs=[model_path, *files], note=note) as out:
         if files == ["-"] and sys.stdin.isatty():
@@ -60,11 +86,13 @@ def predict(
         live = out.format == "jsonl"  # Only there may a later row bring a new column.
         dataset = reading.open(files, model, labelled=False, keep_columns=True, live=live)
         with working_on(dataset, "Predicting", bar=not to_terminal):
-            unsure = predictions.write_all(dataset, out, jobs)
-    if min_confidence is not None:
+            unsure, unfamiliar = predictions.write_all(dataset, out, jobs)
+    if trial.abstaining:
         note(f"Left {unsure:,} of {counted(dataset.row_count, 'row')} with no label.")
     if output not in (None, "-"):
         note(f"Wrote {counted(dataset.row_count, 'row')} to {output}")
+    if drift := drift_note(unfamiliar, dataset.row_count):
+        note(drift)
 
 
 def _refuse_texts(files: list[str]) -> None:

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from textbayes.deciding.policy import Policy
 from textbayes.estimators.estimator import Estimator
 from textbayes.files.arrow import label_values, numbers, strings
 from textbayes.files.reading.dataset import Dataset
@@ -24,21 +25,23 @@ _MOST_THREADS = 8  # More than one reader can feed would only hold more batches 
 @dataclass
 class PredictionWriter:
     model: Estimator
-    min_confidence: float | None
+    policy: Policy
+    familiar: bool
     top_k: int | None
     probabilities: bool
     scores: bool
     reasons: int | None
 
-    def write_all(self, dataset: Dataset, output: Output, jobs: int | None) -> int:
-        """Write every row, and return how many got no label.
+    def write_all(self, dataset: Dataset, output: Output, jobs: int | None) -> tuple[int, int]:
+        """Write every row, and return how many got no label, and how many are unfamiliar.
 
         Threads score and encode, while this one reads and writes, where Ctrl-C reaches it.
         """
-        unsure = []
+        unsure, unfamiliar = [], []
 
         def encoded(texts: pa.Array, columns: pa.RecordBatch) -> object:
-            added = self._new_columns(texts)
+            added, strange = self._new_columns(texts)
+            unfamiliar.append(strange)
             unsure.append(added["predicted"].null_count)
             return output.encode(with_columns(columns, added))
 
@@ -53,7 +56,7 @@ class PredictionWriter:
                     output.send(pending.popleft().result())
             for rows in pending:
                 output.send(rows.result())
-        return sum(unsure)
+        return sum(unsure), sum(unfamiliar)
 
     @cached_property
     def _classes(self) -> pa.Array:
@@ -61,7 +64,8 @@ class PredictionWriter:
 
     @property
     def _needs_matrix(self) -> bool:
-        return bool(self.top_k or self.probabilities or self.scores or self.reasons)
+        columns = self.top_k or self.probabilities or self.scores or self.reasons
+        return bool(columns or self.policy.thresholds)
 
     def _pieces(self, dataset: Dataset) -> Iterator[tuple[pa.Array, pa.RecordBatch]]:
         for batch in dataset:
@@ -70,13 +74,16 @@ class PredictionWriter:
             for start in range(0, len(batch), step):
                 yield batch.texts.slice(start, step), batch.columns.slice(start, step)
 
-    def _new_columns(self, texts: pa.Array) -> dict[str, pa.Array]:
-        answers = self.model.answer(texts, "joint" if self._needs_matrix else None)
-        sure = None if self.min_confidence is None else answers.sure(self.min_confidence)
+    def _new_columns(self, texts: pa.Array) -> tuple[dict[str, pa.Array], int]:
+        """With the number of unfamiliar texts."""
+        decisions = self.model._decide(texts, self.policy, "joint" if self._needs_matrix else None)
+        answers = decisions.answers
         added = {
-            "predicted": self._classes.take(numbers(answers.best, valid=sure)),
-            "confidence": numbers(answers.confidence),
+            "predicted": self._classes.take(numbers(decisions.chosen, valid=decisions.labelled)),
+            "confidence": numbers(decisions.confidence),
         }
+        if self.familiar:
+            added["familiar"] = numbers(answers.familiar.astype(np.uint8)).cast(pa.bool_())
         joint = answers.matrix
         if self.top_k or self.probabilities:
             proba = probabilities_of(joint)
@@ -92,7 +99,9 @@ class PredictionWriter:
             for label, column in zip(answers.classes, joint.T, strict=True):
                 added[f"score_{label}"] = numbers(column)
         if self.reasons:
+            joint = joint.copy()  # a threshold may have chosen another label than the likeliest
+            joint[np.arange(len(joint)), decisions.chosen] = np.inf
             reasons = list(self.model._reasons_for(texts, joint, self.reasons))
             for i in range(self.reasons):
                 added[f"reason_{i + 1}"] = strings(r[i] if i < len(r) else None for r in reasons)
-        return added
+        return added, int(np.count_nonzero(answers.familiarity < 0))

@@ -1,8 +1,11 @@
 """What every fitted model can tell."""
 
 import math
+import threading
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, cast
 
@@ -10,7 +13,16 @@ import numpy as np
 
 from textbayes.arrays import Array, Floats
 from textbayes.counts.counts import DOCUMENTS
-from textbayes.errors import DataError, NotFittedError
+from textbayes.deciding.policy import (
+    Decisions,
+    Policy,
+    Precision,
+    Thresholds,
+    drift_note,
+    policy_of,
+)
+from textbayes.deciding.quantify import ClassShares, cells_of_scores
+from textbayes.errors import DataError, DriftWarning, NotFittedError, PrecisionWarning
 from textbayes.estimators.options import one_of, whole_number
 from textbayes.estimators.params import Parameters, same_value
 from textbayes.explain import overview
@@ -89,14 +101,67 @@ class Predictor(Parameters, ABC):
         with model.guard.gate:
             return int(np.count_nonzero(model.method.counts.summary()[0]))
 
-    def predict(self, texts: Column, min_confidence: float | None = None) -> Array:
+    def predict(
+        self,
+        texts: Column,
+        min_confidence: float | None = None,
+        *,
+        precision: Precision = None,
+        thresholds: Thresholds = None,
+    ) -> Array:
         """The likeliest labels.
 
-        With `min_confidence`, a text gets None if it is less sure, or has no known word.
+        Args:
+            min_confidence: A text gets None if it is less sure, or has no known word.
+            precision: A text gets None unless the labels that are given can be promised to be
+                right so often: all of them, or with a mapping those of each class in it.
+            thresholds: By label. A text gets it when, and only when, its probability reaches this.
         """
-        if min_confidence is None:
+        if min_confidence is None and precision is None and thresholds is None:
             return self._fitted().predict(self._texts(texts), self.n_jobs)
-        return self.answer(texts).labels(min_confidence)
+        decisions = self._decide(texts, policy_of(min_confidence, precision, thresholds))
+        for note in decisions.notes:
+            warnings.warn(note, PrecisionWarning, stacklevel=2)
+        return decisions.labels()
+
+    def _decide(self, texts: Column, policy: Policy, matrix: str | None = None) -> Decisions:
+        return self._fitted().decide(self._texts(texts), policy, _LEVELS[matrix], self.n_jobs)
+
+    def _rehearse(self, policy: Policy, familiar: bool = False) -> Decisions:
+        """Refuse before any work what this model cannot do, and find the notes."""
+        decisions = self._decide([""], policy)
+        if familiar:
+            _ = decisions.answers.familiar
+        return decisions
+
+    def shares(self, texts: Column) -> ClassShares:
+        """Each class's share of these texts, whatever their mix, with its 95 % interval."""
+        [(_, shares)], note = self._shares([(texts, None)])
+        if note:
+            warnings.warn(note, DriftWarning, stacklevel=2)
+        return shares
+
+    def _shares(
+        self, batches: Iterable[tuple[Column, Array | None]]
+    ) -> tuple[list[tuple[int, ClassShares]], str | None]:
+        """From texts with the numbers of their groups: each group's size and shares, and a note."""
+        lock = threading.Lock()
+        with self._fitted().quantifying(self.n_jobs) as (scorer, quantifier):
+
+            def count(groups: Array | None, _: Extractor, chunk: Chunk, verdicts: Verdicts) -> int:
+                cells, first = cells_of_scores(verdicts.matrix), chunk.first_row
+                with lock:
+                    quantifier.add(
+                        cells, 0 if groups is None else groups[first : first + len(cells)]
+                    )
+                return int(np.count_nonzero(verdicts.familiarity < 0))
+
+            unfamiliar = sum(
+                sum(scorer.map(self._texts(texts), JOINT, self.n_jobs, partial(count, groups)))
+                for texts, groups in batches
+            )
+        results = list(quantifier.results())
+        return results, drift_note(unfamiliar, sum(rows for rows, _ in results))
 
     def predict_proba(self, texts: Column) -> Floats:
         return self._fitted().answer(self._texts(texts), PROBA, self.n_jobs).matrix
@@ -192,7 +257,7 @@ class Predictor(Parameters, ABC):
                 scores = joint[chunk.first_row : chunk.first_row + chunk.rows].copy()
                 yield from main_reasons(scorer, extractor, chunk, scores, count)
 
-    def top_features(self, count: int = 10) -> dict[Label, list[tuple[str, float]]]:
+    def top_features(self, count: int = 10) -> overview.TopFeatures:
         """Each class's strongest features, with their λ against the other classes."""
         count = whole_number("The number of features", count)
         model = self._fitted()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from textbayes.inputs.chunks import Chunk, pack_bytes
 from textbayes.inputs.columns import Column
 from textbayes.inputs.examples import Batch, as_batches, example_chunks, repeatable
 from textbayes.inputs.labels import Classes, label_array
+from textbayes.tabular import Tabular
 from textbayes.threads import thread_count
 from textbayes.tuning.cases import NO_CLASS
 from textbayes.tuning.score_cases import leave_groups_out
@@ -24,7 +26,7 @@ _TEXTS_AT_ONCE = 1 << 13
 
 
 @dataclass(frozen=True)
-class Audit:
+class Audit(Tabular):
     """The suspect rows, most suspect first."""
 
     rows: Ints
@@ -39,6 +41,10 @@ class Audit:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def _columns(self) -> dict[str, list[Any]]:
+        names = {"rows": "row", "labels": "label"}
+        return {names.get(name, name): column.tolist() for name, column in vars(self).items()}
 
 
 def audit(texts: Column, labels: Column | None = None, *, n_jobs: int | None = None) -> Audit:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from textbayes.deciding.bounds import precision_curve
+
 CALIBRATION_BINS = 15
 CURVE_POINTS = 200
 TARGET_PERCENTS = (90, 95, 99)
@@ -34,13 +36,22 @@ class Cutoff:
 
 @dataclass(frozen=True)
 class Route:
-    """The most rows that can be routed at a target precision. With none, there is no threshold."""
+    """The most rows whose precision reaches a target with 95 % confidence. There may be none."""
 
     target: float
     min_confidence: float | None = None
     rows: int = 0
     share: float = 0.0
     precision: float | None = None
+    rows_needed: int | None = None
+    """With no threshold: about how many test rows would give one, if any number would."""
+
+    @property
+    def advice(self) -> str:
+        """The threshold in full, since rounded it would route other rows. Or why there is none."""
+        if self.rows:
+            return str(self.min_confidence)
+        return f"needs about {self.rows_needed:,} rows" if self.rows_needed else "out of reach"
 
 
 def calibration_bins(
@@ -70,12 +81,8 @@ class Thresholds:
     def __init__(
         self, confidence: NDArray[np.float64], correct: NDArray[np.bool_], known: NDArray[np.bool_]
     ) -> None:
-        # No threshold can part rows of equal confidence, so they go in or out together.
-        levels, rows = np.unique(confidence[known], return_counts=True)
-        right = np.sort(confidence[known & correct])
-        self._levels = levels[::-1]
-        self._rows = np.cumsum(rows[::-1])
-        self._right = len(right) - np.searchsorted(right, self._levels)
+        self._curve = precision_curve(confidence[known], correct[known])
+        self._levels, self._rows = self._curve.levels, self._curve.rows
         self._all_rows = len(confidence)
 
     def routing(self) -> tuple[Route, ...]:
@@ -89,10 +96,10 @@ class Thresholds:
         return tuple(self._cutoff(i) for i in np.unique(np.searchsorted(self._rows, wanted)))
 
     def _route(self, percent: int) -> Route:
-        precise = np.flatnonzero(100 * self._right >= percent * self._rows)
-        if not len(precise):
-            return Route(percent / 100)
-        return Route(percent / 100, **vars(self._cutoff(precise[-1])))
+        target = percent / 100
+        if (place := self._curve.laxest(target)) is None:
+            return Route(target, rows_needed=self._curve.rows_needed(target, self._all_rows))
+        return Route(target, **vars(self._cutoff(place)))
 
     def _cutoff(self, index: int) -> Cutoff:
         next_level = self._levels[index + 1] if index + 1 < len(self._levels) else 0.0
@@ -101,7 +108,7 @@ class Thresholds:
             min_confidence=_short_threshold(float(self._levels[index]), float(next_level)),
             rows=rows,
             share=rows / self._all_rows,
-            precision=int(self._right[index]) / rows,
+            precision=float(self._curve.precision[index]),
         )
 
 

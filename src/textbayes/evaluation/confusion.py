@@ -1,11 +1,13 @@
 """Which labels a model takes for which, and the precision, recall and F-score that follow."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from textbayes.inputs.labels import Label
+from textbayes.tabular import TabularDict
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,13 @@ class Scores:
     recall: float
     f_score: float
     support: int
+
+
+class ClassScores(TabularDict[Label, Scores]):
+    """By label."""
+
+    def _columns(self) -> dict[str, list[Any]]:
+        return self._by_field("label", Scores.__annotations__)
 
 
 @dataclass(frozen=True)

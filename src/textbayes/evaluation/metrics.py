@@ -5,10 +5,12 @@ from collections import Counter
 
 import numpy as np
 
-from textbayes.arrays import Array, Ids
+from textbayes.arrays import Array, Ids, enlarged
+from textbayes.deciding.bounds import interval
 from textbayes.errors import DataError, SettingsError
+from textbayes.evaluation.by_threshold import LEVELS, count_levels
 from textbayes.evaluation.confidence import Thresholds, calibration_bins
-from textbayes.evaluation.confusion import average, class_scores, confusions
+from textbayes.evaluation.confusion import ClassScores, average, class_scores, confusions
 from textbayes.evaluation.result import Evaluation
 from textbayes.inputs.labels import Classes, Label
 from textbayes.scoring.score_texts import Verdicts
@@ -31,6 +33,7 @@ class Scoresheet:
         self._batches: list[tuple[Array, ...]] = []
         self._unseen: Counter[int] = Counter()
         self._loss = 0.0
+        self._levels = np.zeros((0, 2, len(LEVELS)), np.int64)
 
     def add(self, labels: list[Label], truth: Ids, verdicts: Verdicts) -> None:
         """Count one batch, whose verdicts have a matrix of log probabilities.
@@ -38,7 +41,9 @@ class Scoresheet:
         `truth` holds positions in `labels`, which start with the model's own classes.
         """
         numbers = np.array([self._classes.number(label) for label in labels], np.int32)
-        best, confidence, known, log_proba, learnt = verdicts
+        best, confidence, known, log_proba, learnt, _ = verdicts
+        self._levels = enlarged(self._levels, len(self._classes))
+        count_levels(log_proba, truth, numbers, self._levels)
         seen = truth < log_proba.shape[1]
         self._batches.append((numbers[truth], numbers[best], confidence, known, learnt))
         self._unseen.update(numbers[truth[~seen]].tolist())
@@ -67,9 +72,10 @@ class Scoresheet:
         return Evaluation(
             rows=rows,
             accuracy=int(correct.sum()) / rows,
+            accuracy_interval=interval(int(correct.sum()), rows),
             labels=labels,
             beta=self._beta,
-            per_class=dict(zip(labels, scores, strict=True)),
+            per_class=ClassScores(zip(labels, scores, strict=True)),
             macro=average(scores, weighted=False),
             weighted=average(scores, weighted=True),
             confusions=confusions(labels, truth, predicted),
@@ -80,6 +86,7 @@ class Scoresheet:
             calibration_bins=bins,
             routing=thresholds.routing(),
             coverage_curve=thresholds.curve(),
+            _levels=self._levels[used],
             learnt_rows=int(learnt.sum()),
             accuracy_unseen=None if learnt.all() else float(correct[~learnt].mean()),
         )

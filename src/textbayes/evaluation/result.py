@@ -1,15 +1,16 @@
 """The outcome of an evaluation, as an object, as JSON data and as plain text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from textbayes.display import one_line, text_table
+from textbayes.evaluation.by_threshold import OperatingPoints, operating_points
 from textbayes.evaluation.confidence import CalibrationBin, Cutoff, Route
-from textbayes.evaluation.confusion import Confusion, Scores
-from textbayes.inputs.labels import Label
+from textbayes.evaluation.confusion import ClassScores, Confusion, Scores
+from textbayes.inputs.labels import Classes, Label, unknown_class
 
 # The full matrix grows with the square of the labels, so past this `to_dict` has only its cells.
 MOST_MATRIX_LABELS = 300
@@ -27,9 +28,10 @@ class Evaluation:
 
     rows: int
     accuracy: float
+    accuracy_interval: tuple[float, float]
     labels: tuple[Label, ...]
     beta: float
-    per_class: dict[Label, Scores]
+    per_class: ClassScores
     macro: Scores
     weighted: Scores
     confusions: tuple[Confusion, ...]
@@ -40,6 +42,7 @@ class Evaluation:
     calibration_bins: tuple[CalibrationBin, ...]
     routing: tuple[Route, ...]
     coverage_curve: tuple[Cutoff, ...]
+    _levels: NDArray[np.int64] = field(compare=False)
     learnt_rows: int
     """The rows whose text the model remembers from training."""
     accuracy_unseen: float | None
@@ -57,6 +60,13 @@ class Evaluation:
         for cell in self.confusions:
             matrix[position[cell.true], position[cell.predicted]] = cell.rows
         return matrix
+
+    def by_threshold(self, label: Label) -> OperatingPoints:
+        """A class's precision, recall and false-positive rate, for each of some `thresholds`."""
+        if (position := Classes(self.labels).find(label)) is None:
+            raise unknown_class(label, self.labels)
+        support = self.per_class[self.labels[position]].support
+        return operating_points(self._levels[position], support, self.rows)
 
     @property
     def overlap(self) -> str:
@@ -81,9 +91,10 @@ class Evaluation:
         return {
             "rows": self.rows,
             "accuracy": self.accuracy,
+            "accuracy_interval": list(self.accuracy_interval),
             "labels": list(self.labels),
             "beta": self.beta,
-            "per_class": [{"label": label, **vars(one)} for label, one in self.per_class.items()],
+            "per_class": self.per_class._records(),
             "macro": vars(self.macro).copy(),
             "weighted": vars(self.weighted).copy(),
             "confusion_matrix": self.confusion_matrix.tolist() if has_matrix else None,
@@ -102,8 +113,10 @@ class Evaluation:
         }
 
     def __repr__(self) -> str:
+        low, high = self.accuracy_interval
         summary = (
-            f"Accuracy {self.accuracy:.2%} on {self.rows:,} rows\n{self.overlap}"
+            f"Accuracy {self.accuracy:.2%} on {self.rows:,} rows "
+            f"(95% interval {low:.2%} to {high:.2%})\n{self.overlap}"
             f"Calibration error {self.calibration_error:.2%}, log loss {self.log_loss:.4f}"
         )
         parts = summary, self._classes(), self._mistakes(), self._routes(), self._notes()
@@ -132,14 +145,10 @@ class Evaluation:
         return text_table(["Commonest mistakes", "Rows"], rows) if rows else ""
 
     def _routes(self) -> str:
-        # A threshold is printed in full: rounded, it would route other rows.
         rows = [
-            [f"{r.target:.0%}", f"{r.rows:,}", f"{r.share:.2%}", str(r.min_confidence)]
-            if r.rows
-            else [f"{r.target:.0%}", "0", "0.00%", "out of reach"]
-            for r in self.routing
+            [f"{r.target:.0%}", f"{r.rows:,}", f"{r.share:.2%}", r.advice] for r in self.routing
         ]
-        return text_table(["Precision", "Rows routed", "Share", "Min confidence"], rows)
+        return text_table(["Promised precision", "Rows routed", "Share", "Min confidence"], rows)
 
     def _notes(self) -> str:
         notes = []

@@ -12,9 +12,21 @@ from textbayes.inputs.labels import Label
 from textbayes.methods.method import Method
 from textbayes.scoring.scorer import Scorer
 from textbayes.scoring.weights import contrasts, weights_of
+from textbayes.tabular import TabularDict
 from textbayes.vocabulary import keys
 
 MOST_TABLE_CELLS = 300_000_000
+
+
+class TopFeatures(TabularDict[Label, list[tuple[str, float]]]):
+    """By label, its strongest features with their λ."""
+
+    def _columns(self) -> dict[str, list[Any]]:
+        rows = [(label, *each) for label, features in self.items() for each in features]
+        return {
+            name: [row[at] for row in rows]
+            for at, name in enumerate(("label", "feature", "lambda"))
+        }
 
 
 def _shown_features(scorer: Scorer, counts: Counts) -> Array:
@@ -24,9 +36,7 @@ def _shown_features(scorer: Scorer, counts: Counts) -> Array:
     return np.flatnonzero(plain & (scorer.weights.known[: counts.features] > 0))
 
 
-def top_features(
-    scorer: Scorer, counts: Counts, count: int
-) -> dict[Label, list[tuple[str, float]]]:
+def top_features(scorer: Scorer, counts: Counts, count: int) -> TopFeatures:
     shown = _shown_features(scorer, counts)
     positions, labels, amounts = counts.entries(shown)
     strengths = merits = contrasts(scorer.weights, shown[positions], labels)
@@ -36,7 +46,7 @@ def top_features(
     by_class = np.argsort(labels.astype(np.uint16), kind="stable")
     bounds = np.searchsorted(labels[by_class], np.arange(len(scorer.weights.bias) + 1))
 
-    top = {}
+    top = TopFeatures()
     for label, number in zip(scorer.classes.tolist(), scorer.weights.order, strict=True):
         entries = by_class[bounds[number] : bounds[number + 1]]
         entries = entries[strengths[entries] > 0]

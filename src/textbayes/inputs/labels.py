@@ -8,7 +8,8 @@ from typing import Any, cast
 import numpy as np
 
 from textbayes.arrays import Array, Floats, Ids
-from textbayes.errors import DataError
+from textbayes.display import some
+from textbayes.errors import DataError, SettingsError
 from textbayes.inputs.columns import is_arrow
 
 Label = str | int | bool | float
@@ -139,3 +140,8 @@ def check_weights(weights: Any, first_row: int) -> Floats:
             "Give every text a finite weight of 0 or more."
         )
     return values
+
+
+def unknown_class(label: object, classes: Iterable[Label]) -> SettingsError:
+    names = some([repr(each) for each in classes], 10)
+    return SettingsError(f"There is no class {label!r:.60}. Name one of {names}.")

@@ -9,6 +9,7 @@ from textbayes.counts.counting import Job, Tally
 from textbayes.counts.counts import Counts
 from textbayes.counts.sample import Sample
 from textbayes.counts.subtract import subtract
+from textbayes.deciding.track_record import TrackRecord
 from textbayes.errors import ChangeError
 from textbayes.scoring.weights import Weights
 from textbayes.text.analyzer import Analyzer
@@ -54,6 +55,10 @@ class Method(ABC):
 
     def settle(self, threads: int) -> None:  # noqa: B027 (optional)
         """Catch up with the changes so far. This comes before `weights` and `saved`."""
+
+    def track_record(self) -> TrackRecord | None:
+        """How left-out texts were answered, if the method knows. This comes after `settle`."""
+        return None
 
     def likelihoods(self, weights: Floats) -> Floats | None:
         """P(feature | class) from its weight, where weights are logarithms of such."""

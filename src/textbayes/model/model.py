@@ -5,17 +5,22 @@ from contextlib import ExitStack, contextmanager
 from typing import Generic, TypeVar
 
 from textbayes.arrays import Array
+from textbayes.deciding.policy import Decider, Decisions, Policy
+from textbayes.deciding.quantify import Quantifier
+from textbayes.deciding.track_record import TrackRecord
 from textbayes.errors import NotFittedError
 from textbayes.inputs.columns import Column
 from textbayes.methods.method import Method
 from textbayes.scoring.answers import Answers
 from textbayes.scoring.quick import QuickScorer, lone_short_text
-from textbayes.scoring.score_texts import BEST
+from textbayes.scoring.score_texts import BEST, JOINT, PROBA, probabilities_of
 from textbayes.scoring.scorer import Scorer
 from textbayes.text.extractor import Extractor
 from textbayes.threads import Guard, thread_count
 
 MethodType = TypeVar("MethodType", bound=Method)
+
+_MOST_DECIDERS = 32
 
 
 class Model(Generic[MethodType]):
@@ -24,6 +29,8 @@ class Model(Generic[MethodType]):
         self.guard = Guard()
         self._scorer: Scorer | None = None
         self._quick: QuickScorer | None = None
+        self._record: list[TrackRecord | None] = []  # empty until it is asked for
+        self._deciders: dict[Policy, Decider] = {}
         self._extractor: Extractor | None = None  # outlives changes, and so does its cache of stems
 
     @contextmanager
@@ -31,6 +38,7 @@ class Model(Generic[MethodType]):
         """Keep readers out. Tuning and weights catch up when they are next needed."""
         with self.guard.changing():
             self._scorer = self._quick = None
+            self._record, self._deciders = [], {}
             yield self.method
 
     @contextmanager
@@ -64,6 +72,43 @@ class Model(Generic[MethodType]):
             with self.guard.gate:
                 return (self._quick or self._new_quick(n_jobs)).label(text)
         return self.answer(texts, BEST, n_jobs).labels()
+
+    def decide(self, texts: Column, policy: Policy, level: int, n_jobs: int | None) -> Decisions:
+        """The thresholds and the scores come from one state of the model."""
+        level = PROBA if policy.thresholds and level < JOINT else level
+        with ExitStack() as stack:
+            with self.guard.gate:
+                decider = self._deciders.get(policy) or self._new_decider(policy, n_jobs)
+                if lone_short_text(texts) is not None:
+                    answers: Answers | None = self.answer(texts, level, n_jobs)
+                else:
+                    answers, scorer = None, stack.enter_context(self.scoring(n_jobs))
+            answers = answers or scorer.answer(texts, level, n_jobs)
+        if not policy.thresholds:
+            return decider.decide(answers)
+        return decider.decide(
+            answers, answers.matrix if level == PROBA else probabilities_of(answers.matrix)
+        )
+
+    @contextmanager
+    def quantifying(self, n_jobs: int | None) -> Iterator[tuple[Scorer, Quantifier]]:
+        with ExitStack() as stack:
+            with self.guard.gate:
+                scorer = stack.enter_context(self.scoring(n_jobs))
+                quantifier = Quantifier(scorer.classes, self._track_record())
+            yield scorer, quantifier
+
+    def _new_decider(self, policy: Policy, n_jobs: int | None) -> Decider:
+        classes = self._current_scorer(n_jobs).classes
+        decider = Decider(policy, classes, self._track_record() if policy.precision else None)
+        if len(self._deciders) >= _MOST_DECIDERS:
+            self._deciders.clear()
+        self._deciders[policy] = decider
+        return decider
+
+    def _track_record(self) -> TrackRecord | None:
+        self._record = self._record or [self.method.track_record()]
+        return self._record[0]
 
     def _new_quick(self, n_jobs: int | None) -> QuickScorer:
         scorer = self._current_scorer(n_jobs)

@@ -7,6 +7,7 @@ import numpy as np
 
 from textbayes.arrays import Array, Bools, Floats, Ids
 from textbayes.errors import SettingsError
+from textbayes.scoring.familiarity import no_left_out_scores
 
 _FEW = 64  # classes; to find more of the highest, sorting is quicker than searching for each
 
@@ -26,11 +27,19 @@ class Answers(NamedTuple):
     """One column for each class, if scores were asked for."""
     learnt: Bools
     """Whether the model remembers learning this very text."""
+    familiarity: Floats
+    """Below 0 for a text unlike the training texts, or NaN if the model cannot tell."""
+
+    @property
+    def familiar(self) -> Bools:
+        """False for a text unlike the training texts, as about 2 % of their like are too."""
+        if np.isnan(self.familiarity[:1]).any():
+            raise no_left_out_scores("Telling familiar texts")
+        return self.familiarity >= 0
 
     def sure(self, min_confidence: float) -> Bools:
         """The rows that have a known word and at least this confidence."""
-        if not (isinstance(min_confidence, Real) and 0 <= min_confidence <= 1):
-            raise SettingsError(f"min_confidence is {min_confidence!r}. Give a number from 0 to 1.")
+        check_confidence(min_confidence)
         return self.known & (self.confidence >= min_confidence)
 
     def labels(self, min_confidence: float | None = None) -> Array:
@@ -40,6 +49,11 @@ class Answers(NamedTuple):
             labels = labels.astype(object)
             labels[~self.sure(min_confidence)] = None
         return labels
+
+
+def check_confidence(value: object, name: str = "min_confidence") -> None:
+    if not (isinstance(value, Real) and 0 <= float(value) <= 1):
+        raise SettingsError(f"{name} is {value!r:.60}. Give a number from 0 to 1.")
 
 
 def highest(matrix: Floats, k: int) -> tuple[Array, Floats]:

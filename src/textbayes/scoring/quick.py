@@ -40,10 +40,10 @@ class QuickScorer:
 
     def answer(self, text: str, level: int) -> Answers:
         self._score(text, level)
-        best, confidence, known, matrix, learnt = self._out
+        best, confidence, known, matrix, learnt, familiarity = self._out
         columns = best.copy(), confidence.copy(), known.copy()
         matrix = matrix.copy() if level >= JOINT else NO_MATRIX
-        return Answers(self._scorer.classes, *columns, matrix, learnt.copy())
+        return Answers(self._scorer.classes, *columns, matrix, learnt.copy(), familiarity.copy())
 
     def _score(self, text: str, level: int) -> None:
         utf8 = text.encode("utf-8", "replace")

@@ -9,6 +9,7 @@ from textbayes.arrays import Bools, Bytes, Floats, Ids, Ints
 from textbayes.jit import needs
 from textbayes.jit.compiling import helper, inline, kernel
 from textbayes.jit.pinning import Pinned, unpin
+from textbayes.scoring.familiarity import coverage, typicality
 from textbayes.scoring.weights import KNEE, Memory, Weights, add_scores
 from textbayes.text.extract import Recipe, extract, ignore_token
 from textbayes.text.identify import fingerprint
@@ -38,12 +39,13 @@ class Verdicts(NamedTuple):
     known: Bools  # whether the model knew any word
     matrix: Floats
     learnt: Bools  # whether the model remembers the text
+    familiarity: Floats  # below 0 if unfamiliar, NaN if the model cannot tell, and for BEST
 
 
 def blank_verdicts(rows: int, columns: int) -> Verdicts:
     known, learnt = np.empty((2, rows), np.bool_)
     matrix = np.empty((rows, columns)) if columns else NO_MATRIX
-    return Verdicts(np.empty(rows, np.int32), np.empty(rows), known, matrix, learnt)
+    return Verdicts(np.empty(rows, np.int32), np.empty(rows), known, matrix, learnt, np.empty(rows))
 
 
 class Trace(NamedTuple):
@@ -89,10 +91,10 @@ def _knows_a_word(
 @inline
 def _weigh_unknown_words(
     weights: Weights, scratch: Scratch, tokens: int, count: int
-) -> tuple[int, int, float]:
+) -> tuple[int, int, int, float]:
     """Add the fragments of each distinct unknown word to the features, and fade them if many.
 
-    Returns the numbers of features and of unknown tokens, and how much those count.
+    Returns the numbers of features, unknown tokens and distinct ones, and how much those count.
     """
     keys, text = scratch.derived_keys, scratch.unknown_words
     mask = seen_mask(tokens)
@@ -112,7 +114,7 @@ def _weigh_unknown_words(
             for fragment in range(first, fragments):
                 scratch.entries[fragment] = token
     if unknown == 0:
-        return count, 0, 1.0
+        return count, 0, 0, 1.0
     for index in range(distinct):
         scratch.seen[scratch.cells[index]] = 0
     look_up_all(weights.fragments, keys, text, False, scratch.ids[count : count + fragments])
@@ -126,7 +128,21 @@ def _weigh_unknown_words(
         scratch.ids[end], scratch.values[end] = weights.first_fragment + fragment, value * fade
         scratch.cells[end] = scratch.entries[index]
         end += fragment != ABSENT
-    return end, unknown, fade
+    return end, unknown, distinct, fade
+
+
+@inline
+def _familiarity(weights: Weights, scratch: Scratch, tokens: int, count: int, words: int) -> float:
+    """`count` is the number of known features, and `words` that of distinct unknown words."""
+    attested = place = 0
+    for index in range(count):
+        attested += max(weights.known[scratch.ids[index]] - 1, 0)
+    # The features start with the distinct words, in order of appearance.
+    for token in range(tokens):
+        is_next = (place < count) & (scratch.found[token] == scratch.ids[min(place, count - 1)])
+        words += is_next & (weights.known[scratch.ids[min(place, count - 1)]] != 0)
+        place += is_next
+    return float(typicality(weights.norm, coverage(attested, words), tokens) - weights.norm.least)
 
 
 @helper
@@ -237,9 +253,11 @@ def score_texts(task: Pinned[Task], first: int, level: int) -> tuple[int, int]:
             known = count = assign_values(
                 recipe.weighting, recipe.idf, scratch, total, tokens, matches
             )
-            unknown, fade = 0, 1.0
+            unknown, strange, fade = 0, 0, 1.0
             if recipe.weighting == DAMPED:
-                count, unknown, fade = _weigh_unknown_words(weights, scratch, tokens, count)
+                count, unknown, strange, fade = _weigh_unknown_words(
+                    weights, scratch, tokens, count
+                )
             if again or fade == 1 or not _ignore_junk(recipe, weights, scratch, tokens):
                 break
         for label in range(len(weights.bias)):
@@ -256,6 +274,12 @@ def score_texts(task: Pinned[Task], first: int, level: int) -> tuple[int, int]:
             identity = fingerprint(scratch.keys, tokens)
             out.learnt[text] = _recall(weights.memory, identity, weights.order, scores[1:])
             out.known[text] |= out.learnt[text]
+        if level == BEST or math.isnan(weights.norm.least):
+            out.familiarity[text] = math.nan
+        elif out.learnt[text] or not out.known[text]:
+            out.familiarity[text] = math.inf if out.learnt[text] else -math.inf
+        else:
+            out.familiarity[text] = _familiarity(weights, scratch, tokens, known, strange)
         _conclude(scores[1:], weights.order, level, out, text)
     return len(offsets) - 1, needs.NOTHING
 

@@ -12,6 +12,7 @@ from textbayes.arrays import Array, Bytes, Floats, Ids, Ints
 from textbayes.counts.rows import NARROWEST, Owners, probe
 from textbayes.jit.compiling import inline, kernel
 from textbayes.jit.intrinsics import add_four, prefetch
+from textbayes.scoring.familiarity import NO_NORM, Norm
 from textbayes.vocabulary.hash_table import ABSENT, HashTable
 
 KNEE = 2.0
@@ -36,7 +37,7 @@ class Weights(NamedTuple):
     spans: Ids  # as in Rows
     owners: Owners
     values: Floats
-    known: Bytes  # 0 for a feature whose counts were forgotten, which is ignored; otherwise 1
+    known: Bytes  # 0 for a feature that was forgotten, which is ignored; or 1 + attestation
     shared: Floats  # may be empty
     norms: Floats  # by class
     bias: Floats  # what the weights are added to
@@ -47,6 +48,7 @@ class Weights(NamedTuple):
     compression: float  # the evidence is divided by (1 + its margin / KNEE) to this power
     first_fragment: int  # the feature that fragment 0 is
     memory: Memory
+    norm: Norm = NO_NORM
 
 
 @inline
@@ -56,7 +58,7 @@ def _add_pair(weights: Weights, ids: Ids, values: Floats, count: int, scores: Fl
         prefetch(weights.values, NARROWEST * ids[index])
     first = second = 0.0
     for index in range(count):
-        value, cell = values[index] * weights.known[ids[index]], NARROWEST * ids[index]
+        value, cell = values[index] * (weights.known[ids[index]] != 0), NARROWEST * ids[index]
         first += value * (weights.values[cell] + weights.norms[0])
         second += value * (weights.values[cell + 1] + weights.norms[1])
     scores[1] += first
@@ -115,7 +117,7 @@ def weight_of(weights: Weights, feature: int, label: int) -> float:
         cell = start + label
     else:
         cell, _ = probe(weights.owners, start, width, label)
-    weight: float = weights.norms[label] * weights.known[feature]
+    weight: float = weights.norms[label] * (weights.known[feature] != 0)
     if len(weights.shared):
         weight += weights.shared[feature]
     return weight if cell == ABSENT else weight + float(weights.values[cell])
@@ -138,7 +140,7 @@ def contrast(weights: Weights, features: Ids, labels: Ids, norms: float, out: Fl
         feature = features[entry]
         if entry == 0 or feature != features[entry - 1]:
             start, width = weights.spans[feature, 0], weights.spans[feature, 1]
-            total = norms * weights.known[feature]
+            total = norms * (weights.known[feature] != 0)
             for cell in range(start, start + width):
                 total += weights.values[cell]
             if len(weights.shared):

@@ -1,17 +1,28 @@
 """One state of a model, warm and never changed, and its answers as JSON."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from pydantic_core import to_json
 
+from textbayes.deciding.policy import Decisions, drift_note, policy_of
+from textbayes.errors import DataError, SettingsError
 from textbayes.estimators.estimator import Estimator
-from textbayes.scoring.answers import Answers
-from textbayes.server.limits import MOST_ANSWER_BYTES, MOST_EXPLAINED_CHARACTERS, check_size
+from textbayes.files.reading.spellings import class_named
+from textbayes.inputs.labels import Classes, Label
+from textbayes.server.limits import (
+    MOST_ANSWER_BYTES,
+    MOST_EXPLAINED_CHARACTERS,
+    MOST_GROUPS,
+    check_size,
+)
+from textbayes.server.schemas import PredictRequest, SharesRequest
 
 _NUMBER_BYTES = 24  # the longest double
+_SHARE_BYTES = 128  # without its group and its label
 _NUMBERS_AT_ONCE = 8192  # a single long call would keep every other thread waiting
 
 
@@ -28,31 +39,70 @@ class Edition:
         slots = b",".join(key.replace(b"%", b"%%") + b":%b" for key in keys)
         self._template = b'{"predicted":%b,"confidence":%b,"probabilities":{' + slots + b"}}"
         longest = max(map(len, keys), default=0)
-        self._result_bytes = len(self._template) + longest + _NUMBER_BYTES * (1 + len(keys))
+        self._result_bytes = len(self._template) + longest + _NUMBER_BYTES * (2 + len(keys))
         for texts in (["Warm up."], ["Warm up.", "Échauffement"]):
-            self.predict(texts)
+            self.predict(PredictRequest(texts=texts))
+        with suppress(SettingsError):  # it has no left-out scores
+            self.predict(PredictRequest(texts=[], precision=0.5))
         self.explain(["Warm up."])
 
     def answer_bytes(self, texts: list[str]) -> int:
         """How large the predictions for these texts can be."""
         return len(texts) * self._result_bytes
 
-    def predict(self, texts: list[str], min_confidence: float | None = None) -> bytes:
-        self._check_answer_size(texts)
-        answers = self._model.answer(texts, "proba")
-        return _results(self._predictions(answers, answers.labels(min_confidence).tolist()))
+    def predict(self, request: PredictRequest) -> bytes:
+        self._check_answer_size(request.texts)
+        precision = request.precision
+        policy = policy_of(
+            request.min_confidence,
+            self._by_class(precision) if isinstance(precision, dict) else precision,
+            request.thresholds and self._by_class(request.thresholds),
+        )
+        decisions = self._model._decide(request.texts, policy, "proba")
+        notes = list(decisions.notes)
+        if request.familiar or policy.precision:
+            unfamiliar = int(np.count_nonzero(decisions.answers.familiarity < 0))
+            notes += filter(None, [drift_note(unfamiliar, len(request.texts))])
+        return _results(self._predictions(decisions, request.familiar), notes)
 
-    def _predictions(self, answers: Answers, labels: list[object]) -> Iterator[bytes]:
+    def _by_class(self, numbers: dict[str, float]) -> dict[Label, float]:
+        return {class_named(name, self.classes): number for name, number in numbers.items()}
+
+    def shares(self, request: SharesRequest) -> bytes:
+        texts, by = request.texts, request.by
+        if by is not None and len(by) != len(texts):
+            raise DataError(f"`by` has {len(by):,} items, not {len(texts):,}. Give one a text.")
+        check_size("The number of groups", len(set(by or ())), MOST_GROUPS)
+        groups = Classes()
+        numbers = groups.encode(by, 0) if by else None
+        names: Sequence[Label | None] = groups.labels or [None]
+        row_bytes = sum(len(json.dumps(name)) + _SHARE_BYTES for name in names)
+        size = len(names) * self._result_bytes + row_bytes * len(self.classes)
+        check_size("The size of the answer in bytes", size, MOST_ANSWER_BYTES)
+        results, note = self._model._shares([(texts, numbers)])
+        rows = (
+            json.dumps({"group": name, **share, "rows": count}).encode()
+            for name, (count, shares) in zip(names, results, strict=True)
+            for share in shares._records()
+        )
+        return _results(rows, [note] if note else [])
+
+    def _predictions(self, decisions: Decisions, familiar: bool) -> Iterator[bytes]:
         """Filling a template takes half as long as making and encoding a dict for each text."""
-        width = 2 + len(self.classes)
+        answers, labels = decisions.answers, decisions.labels().tolist()
+        template = self._template[:-1] + b',"familiar":%b}' if familiar else self._template
+        end = 2 + len(self.classes)
+        width = end + familiar
         step = 1 + _NUMBERS_AT_ONCE // width
         for start in range(0, len(labels), step):
             rows = slice(start, start + step)
             numbers = np.zeros((len(labels[rows]), width))  # the first column stands for the label
-            numbers[:, 1], numbers[:, 2:] = answers.confidence[rows], answers.matrix[rows]
+            numbers[:, 1], numbers[:, 2:end] = decisions.confidence[rows], answers.matrix[rows]
             cells = to_json(numbers.ravel().tolist())[1:-1].split(b",")
             cells[::width] = map(to_json, labels[rows])
-            yield b",".join([self._template] * len(numbers)) % tuple(cells)
+            if familiar:
+                cells[end::width] = map(to_json, answers.familiar[rows].tolist())
+            yield b",".join([template] * len(numbers)) % tuple(cells)
 
     def explain(self, texts: list[str]) -> bytes:
         self._check_answer_size(texts)
@@ -81,5 +131,6 @@ class Edition:
         }
 
 
-def _results(parts: Iterable[bytes]) -> bytes:
-    return b'{"results":[%b]}' % b",".join(parts)
+def _results(parts: Iterable[bytes], notes: Sequence[str] = ()) -> bytes:
+    noted = b',"notes":' + to_json(notes) if notes else b""
+    return b'{"results":[%b]%b}' % (b",".join(parts), noted)

@@ -8,6 +8,7 @@ from pydantic_core import to_json
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from textbayes.errors import TextBayesError
 from textbayes.server.access import Access, Headers
 from textbayes.server.limits import MOST_BODY_BYTES, RefusalError, check_size, check_values
 from textbayes.server.live import LiveModel
@@ -66,7 +67,10 @@ class Front:
         edition = self._live.edition
         if edition.answer_bytes(request.texts) > _QUICK_ANSWER_BYTES:
             return None
-        return edition.predict(request.texts, request.min_confidence)
+        try:
+            return edition.predict(request)
+        except TextBayesError:
+            return None
 
 
 def _check_body_size(size: int) -> None:

@@ -35,8 +35,8 @@ def handle_problems(app: FastAPI) -> None:
         return _invalid(error.errors()[0])
 
     @app.exception_handler(TextBayesError)
-    async def failed(_: Request, error: TextBayesError) -> JSONResponse:
-        if isinstance(error, DataError):
+    async def failed(request: Request, error: TextBayesError) -> JSONResponse:
+        if isinstance(error, DataError) or request.scope["path"] in ("/predict", "/shares"):
             return _problem(422, str(error))
         if isinstance(error, ChangeError):
             return _problem(409, str(error))
@@ -57,6 +57,8 @@ def _invalid(error: Mapping[str, Any]) -> JSONResponse:
     if kind == "too_long":
         limit = error["ctx"]["max_length"]
         return _problem(413, f"{field} is over the limit of {limit:,} items. Send fewer at a time.")
+    if place[0] in ("precision", "thresholds"):
+        return _problem(422, f'{place[0]}: Give numbers from 0 to 1, as in {{"spam": 0.9}}.')
     if len(place) > 2:  # one branch of the union of label types
         return _problem(422, f"{field}: Input should be a string, a number or a boolean.")
     return _problem(422, f"{field}: {error['msg']}.")

@@ -60,8 +60,12 @@ def _add_questions(app: FastAPI, live: LiveModel, access: Access) -> None:
     @app.post("/predict", response_model=schemas.Predictions)
     def predict(request: schemas.PredictRequest) -> Response:
         """Each text's likeliest class, and the probability of every class."""
-        answer = live.edition.predict(request.texts, request.min_confidence)
-        return Response(answer, media_type="application/json")
+        return Response(live.edition.predict(request), media_type="application/json")
+
+    @app.post("/shares", response_model=schemas.GroupShares)
+    def shares(request: schemas.SharesRequest) -> Response:
+        """Each class's share of the texts, or of each group of them, with a 95 % interval."""
+        return Response(live.edition.shares(request), media_type="application/json")
 
     @app.post("/explain", response_model=schemas.Explanations)
     def explain(request: schemas.ExplainRequest) -> Response:

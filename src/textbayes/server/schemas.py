@@ -23,11 +23,28 @@ class _Request(BaseModel):
 class PredictRequest(_Request):
     texts: Texts
     min_confidence: float | None = Field(
-        None,
+        default=None,
         ge=0,
         le=1,
         description="A text that is less sure, or has no known word, is predicted as null.",
     )
+    precision: float | dict[str, float] | None = Field(
+        default=None,
+        description="Predict null unless the labels given can be promised to be right so often: "
+        "all of them, or by class.",
+    )
+    thresholds: dict[str, float] | None = Field(
+        default=None,
+        description="By class. A text gets it exactly when its probability reaches this.",
+    )
+    familiar: bool = Field(
+        default=False, description="Say whether each text is like the training texts."
+    )
+
+
+class SharesRequest(_Request):
+    texts: Texts
+    by: Labels | None = Field(None, description="Each text's group, such as its day or product.")
 
 
 class ExplainRequest(_Request):
@@ -43,14 +60,33 @@ class LearnRequest(ForgetRequest):
     was: Labels | None = Field(None, description="The labels that the texts were learnt with.")
 
 
-class Prediction(BaseModel):
+class _Answer(BaseModel):
     predicted: Label | None
-    confidence: float = Field(description="The probability of the likeliest class.")
+    confidence: float = Field(description="The probability of the chosen class.")
     probabilities: Probabilities
+
+
+class Prediction(_Answer):
+    familiar: bool | None = Field(None, description="Only if it was asked for.")
 
 
 class Predictions(BaseModel):
     results: list[Prediction]
+    notes: list[str] = Field([], description="Only if a precision cannot be promised, or on drift.")
+
+
+class GroupShare(BaseModel):
+    group: Label | None
+    label: Label
+    share: float
+    low: float = Field(description="With `high`, the 95 % interval.")
+    high: float
+    rows: int = Field(description="How many texts the group has.")
+
+
+class GroupShares(BaseModel):
+    results: list[GroupShare]
+    notes: list[str] = Field([], description="Only if the texts have drifted.")
 
 
 class FeatureEvidence(BaseModel):
@@ -65,7 +101,7 @@ class TextPiece(BaseModel):
     unknown: bool
 
 
-class Explained(Prediction):
+class Explained(_Answer):
     predicted: Label
     against: Label = Field(description="The runner-up.")
     log_odds: float = Field(description="`prior + absence +` the evidence of all contributions.")

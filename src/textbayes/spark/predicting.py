@@ -1,6 +1,7 @@
 """Add a model's answers to a DataFrame."""
 
 import pickle
+import warnings
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 
@@ -8,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame, types
 
-from textbayes.errors import DataError
+from textbayes.deciding.policy import Policy, Precision, Thresholds, policy_of
+from textbayes.errors import DataError, PrecisionWarning
 from textbayes.estimators.estimator import Estimator
 from textbayes.files.arrow import added_names
 from textbayes.spark import parcels, schema
@@ -29,6 +31,9 @@ def predict(
     *,
     probabilities: bool = False,
     min_confidence: float | None = None,
+    precision: Precision = None,
+    thresholds: Thresholds = None,
+    familiar: bool = False,
 ) -> DataFrame:
     """`df` with the columns `predicted` and `confidence` added. A null text gets nulls.
 
@@ -40,20 +45,26 @@ def predict(
         text: The column of texts.
         probabilities: Add a column `probabilities` too, a map from label to probability.
         min_confidence: Predict null for a text that is less sure, or has no known word.
+        precision, thresholds: As in the model's own `predict`.
+        familiar: Add a column `familiar` too: whether the text is like the training texts.
     """
     if not isinstance(model, Estimator):
         raise DataError("Give the model first, as in `predict(textbayes.load(path), df)`.")
     position = schema.position(df, text, schema.TEXT)
     # An unfitted model or a wrong threshold is refused now, not when the query runs.
-    model.predict([""], min_confidence)
+    policy = policy_of(min_confidence, precision, thresholds)
+    for note in model._rehearse(policy, familiar).notes:
+        warnings.warn(note, PrecisionWarning, stacklevel=2)
 
     label_type = _LABEL_TYPES[type(next(iter(model.class_documents_)))]
     added = {"predicted": label_type, "confidence": types.DoubleType()}
+    if familiar:
+        added["familiar"] = types.BooleanType()
     if probabilities:
         added["probabilities"] = types.MapType(label_type, types.DoubleType())
     renamed = schema.numbered(df)
     fields = [types.StructField(name, kind) for name, kind in added.items()]
-    task = partial(_answer, parcels.dumps(model), position, probabilities, min_confidence)
+    task = partial(_answer, parcels.dumps(model), position, probabilities, familiar, policy)
     answered = renamed.mapInArrow(task, types.StructType([*renamed.schema, *fields]))
     return answered.toDF(*df.columns, *added_names(df.columns, added))
 
@@ -69,22 +80,25 @@ def _answer(
     pickled: bytes,
     position: int,
     probabilities: bool,
-    min_confidence: float | None,
+    familiar: bool,
+    policy: Policy,
     batches: Iterable[pa.RecordBatch],
 ) -> Iterator[pa.RecordBatch]:
     model = _restored(pickled)
     classes = pa.array(list(model.class_documents_))
-    most_rows = _MOST_CELLS // (len(classes) if probabilities else 1)
+    most_rows = _MOST_CELLS // (len(classes) if probabilities or policy.thresholds else 1)
     parts = (b.slice(row, most_rows) for b in batches for row in range(0, len(b), most_rows))
     for batch in parts:
         texts = batch.column(position)
         missing = texts.is_null().to_numpy(zero_copy_only=False)
-        answers = model.answer(texts.fill_null(""), "proba" if probabilities else None)
-        unlabelled = missing if min_confidence is None else ~answers.sure(min_confidence)
+        decisions = model._decide(texts.fill_null(""), policy, "proba" if probabilities else None)
+        answers, unlabelled = decisions.answers, missing | ~decisions.labelled
         batch = batch.append_column(
-            "predicted", classes.take(pa.array(answers.best, mask=unlabelled))
+            "predicted", classes.take(pa.array(decisions.chosen, mask=unlabelled))
         )
-        batch = batch.append_column("confidence", pa.array(answers.confidence, mask=missing))
+        batch = batch.append_column("confidence", pa.array(decisions.confidence, mask=missing))
+        if familiar:
+            batch = batch.append_column("familiar", pa.array(answers.familiar, mask=missing))
         if probabilities:
             present = answers.matrix[~missing]
             offsets = np.cumsum([0, *~missing]) * len(classes)

@@ -4,8 +4,9 @@ from textbayes.arrays import Bytes, Floats, Ids, Ints
 from textbayes.counts.rows import NARROWEST, Rows, cells_of, claim_cell, class_in, open_rows
 from textbayes.jit import needs
 from textbayes.jit.compiling import helper, kernel
+from textbayes.scoring.familiarity import attestation
 from textbayes.scoring.weights import Weights
-from textbayes.tuning.families import VIEWS
+from textbayes.tuning.families import PAIRS, VIEWS, WORDS
 from textbayes.tuning.views import (
     BATCH,
     FamilyCounts,
@@ -46,8 +47,8 @@ def blend_rows(
     rows, size = counted.rows, 0
     for feature in range(first, last):
         total, scaled_total, squares = row_sums(counted, shares, feature)
-        alive[feature] = total > 0
         sums, family = with_spread(shares, total, scaled_total, squares), counted.families[feature]
+        alive[feature] = (total > 0) + attestation(total) * (family in (WORDS, PAIRS))
         for cell in range(*cells_of(rows.spans, feature)):
             count = rows.counts[cell] * shares.per_count
             inverse = shares.inverse[family, class_in(rows.owners, cell)]

@@ -22,7 +22,8 @@ CLASSES = 3
 LATER = 4  # if it was one of a few texts added to a larger model: RIGHT or WRONG by that model
 OUTDATED = 5  # 1 if much of that model has been forgotten since
 AMONG_COPIES = 6  # if it was scored with its near-copies in as well: RIGHT or WRONG then
-FACTS = 7
+COVERAGE = 7  # how well the other texts attest its words and pairs
+FACTS = 8
 RIGHT, WRONG = 1, 2
 
 _ARRAYS = {"fingerprints": "int64", "candidates": "int32", "leads": "float16", "facts": "int32"}
@@ -112,6 +113,7 @@ def restored(arrays: dict[str, Array], classes: int) -> Cases:
         and ((cases.candidates >= NO_CLASS) & (cases.candidates < classes)).all()
         and (cases.labels >= 0).all()
         and (cases.facts[:, GROUP_SIZE:LATER] > 0).all()
+        and (cases.facts >= 0).all()
         and (cases.leads.view(np.uint16) & 0x7C00 != 0x7C00).all()  # finite
     ):
         raise ValueError("cases")

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textbayes.arrays import Bools, Floats, Ints
+from textbayes.arrays import Bools, Floats, Ids, Ints
 from textbayes.counts.counts import Counts
 from textbayes.counts.fingerprints import COPIES, first_entries
-from textbayes.tuning.cases import AMONG_COPIES, GROUP_SIZE, LATER, OUTDATED, RIGHT
+from textbayes.tuning.cases import AMONG_COPIES, GROUP_SIZE, LATER, OUTDATED, RIGHT, Cases
 from textbayes.tuning.families import (
     ALL,
 )
@@ -61,8 +61,7 @@ def findings(data: Weighed, fitted: Fit, counts: Counts, log_factors: Floats) ->
     if not data.scored.any():
         return Tuning()
     cases = data.cases if data.scored.all() else data.cases.take(data.scored)
-    factors = log_factors[cases.candidates]
-    right: Bools = (fitted.held_out + factors[:, 1:]).max(axis=1) < factors[:, 0]
+    right = verdicts_of(cases, fitted, log_factors)
     leads = -cases.leads[:, 0].sum(axis=0, dtype=np.float64).reshape(fitted.mix.shape) * fitted.mix
     by_family = leads.sum(axis=1).clip(0)
     ranked = sorted(
@@ -84,11 +83,24 @@ def findings(data: Weighed, fitted: Fit, counts: Counts, log_factors: Floats) ->
     return Tuning(texts, accuracy, evidence, 1.96 * error + bias, with_copies)
 
 
-def fair_trial(data: Weighed, right: Bools, fair: Bools, counts: Counts) -> Trial | None:
+def verdicts_of(scored: Cases, fitted: Fit, log_factors: Floats) -> Bools:
+    """Whether each case is right, by a blend that was fitted without it."""
+    factors = log_factors[scored.candidates]
+    return np.asarray((fitted.held_out + factors[:, 1:]).max(axis=1) < factors[:, 0])
+
+
+def describes(facts: Ids, growth: Floats, most_lag: float) -> Bools:
+    """By case, whether today's model is near enough to the one that scored it."""
+    return np.asarray((growth >= -_MOST_GROWTH) & (growth <= most_lag) & (facts[:, OUTDATED] == 0))
+
+
+def fair_trial(
+    data: Weighed, right: Bools, fair: Bools, counts: Counts, most_lag: float = _MOST_GROWTH
+) -> Trial | None:
     """Only cases scored by a model much like today's, weighted to the mix of its classes."""
     facts, labels = data.cases.facts[data.scored], data.cases.labels[data.scored]
     weights, grown = data.weights[data.scored], abs(data.growth[data.scored])
-    usable = fair & (grown <= _MOST_GROWTH) & (facts[:, OUTDATED] == 0)
+    usable = fair & describes(facts, data.growth[data.scored], most_lag)
     later = facts[:, LATER] > 0
     if (usable & later).any() and not later.all():
         # A model improves as it grows, so later texts that fare worse were picked for being hard.

@@ -46,4 +46,4 @@ PARAMETERS = FAMILIES * VIEWS  # a multiple of four, as `add_four` needs
 FAMILY_OF_KIND = np.zeros(keys.KIND_BITS + 1, np.uint8)
 for _number, _family in enumerate(ALL):
     FAMILY_OF_KIND[list(_family.kinds)] = _number
-WORDS, FRAGMENTS = FAMILY_OF_KIND[[keys.WORD, keys.FRAGMENT]].tolist()
+WORDS, PAIRS, FRAGMENTS = FAMILY_OF_KIND[[keys.WORD, keys.NGRAM + 2, keys.FRAGMENT]].tolist()

@@ -11,12 +11,14 @@ from textbayes.arrays import Bools, Floats, Ids, Ints
 from textbayes.counts.rows import cells_of, class_in, find_cell
 from textbayes.jit.compiling import helper, inline, kernel
 from textbayes.jit.intrinsics import prefetch
+from textbayes.scoring.familiarity import attestation, coverage
 from textbayes.text.listing import Listing
 from textbayes.text.scratch import Scratch
 from textbayes.text.weighting import damping, fading, tally
 from textbayes.tuning.families import (
     FAMILIES,
     FRAGMENTS,
+    PAIRS,
     PARAMETERS,
     VIEWS,
     WORDS,
@@ -70,6 +72,7 @@ class LeftOutScores(NamedTuple):
     leads: Singles  # by rival, family and view: the rival's score less the own class's
     class_weights: Ints  # of the group's texts in the own class
     novel: Bools  # whether it has a feature that no other text of its class has
+    coverage: Ids
 
 
 class Workspace(NamedTuple):
@@ -244,13 +247,15 @@ def _add_views(work: Workspace, size: int, texts: float) -> None:
 @helper
 def _score(
     rest: _Remainder, ids: Ids, factor: float, candidates: Ids, scratch: Scratch, work: Workspace
-) -> tuple[int, bool]:
+) -> tuple[int, bool, int]:
     """Add these features' views to `work.scores`, `factor` times.
 
-    Returns how many words are unknown without the group, and whether the text is novel.
+    Returns how many words are unknown without the group, whether the text is novel, and its
+    coverage.
     """
     counted, shares = rest.counted, rest.shares
     count, size, unknown, novel = _tally(ids, scratch), 0, 0, False
+    words = attested = 0
     for index in range(count):
         feature = scratch.ids[index]
         family = counted.families[feature]
@@ -264,10 +269,12 @@ def _score(
             scaled_total = scaled_total - rounded(before) + after
             squares = squares - rounded(before * before) + after * after
             novel |= (left == 0) & (label == candidates[0])
+        words += family == WORDS
         if total <= whole * 1e-9 or scaled_total <= 0:
             work.unknown[unknown] = feature
             unknown += family == WORDS
             continue
+        attested += attestation(total) * (family in (WORDS, PAIRS))
         sums = with_spread(shares, total, scaled_total * shrinkage, squares * shrinkage**2)
         for place in range(len(candidates)):
             label = candidates[place]
@@ -281,7 +288,7 @@ def _score(
             _add_views(work, size, rest.texts)
             size = 0
     _add_views(work, size, rest.texts)
-    return unknown, novel
+    return unknown, novel, coverage(attested, words)
 
 
 @helper
@@ -340,7 +347,9 @@ def leave_out(
                     work.scores[place] = 0
                 spelling = found[: _list_fragments(evidence, ids, found)]
                 _score(fragments, spelling, 1.0, candidates, scratch, work)
-                unknown, out.novel[case] = _score(features, ids, 1.0, candidates, scratch, work)
+                unknown, out.novel[case], out.coverage[case] = _score(
+                    features, ids, 1.0, candidates, scratch, work
+                )
                 spelling = found[: _list_fragments(evidence, work.unknown[:unknown], found)]
                 fade = fading(unknown + len(spelling), listing.tokens[text] - unknown)
                 if fade < 1:

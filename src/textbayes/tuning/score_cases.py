@@ -53,6 +53,7 @@ def leave_groups_out(
         leads=np.empty((size, rivals * PARAMETERS), np.float32),
         class_weights=np.empty(size, np.int64),
         novel=np.empty(size, np.bool_),
+        coverage=np.empty(size, np.int32),
     )
     by_entry = (
         *entries.T[[FINGERPRINT, LABEL, COPIES, WEIGHTS]].copy(),
@@ -85,6 +86,7 @@ def leave_groups_out(
     facts[:, cases.GROUP_SIZE] = sizes.repeat(sizes)[text_of[chosen]]
     facts[:, cases.MODEL_SIZE] = min(counts.distinct_texts().sum(), np.iinfo(np.int32).max)
     facts[:, cases.CLASSES] = len(evidence.order)
+    facts[:, cases.COVERAGE] = out.coverage
     leads = out.leads.clip(-_LARGEST_LEAD, _LARGEST_LEAD, out.leads).astype(np.float16)
     by_rival = leads.reshape(size, rivals, PARAMETERS)
     return Cases(entries[chosen, FINGERPRINT], out.candidates, by_rival, facts), out.novel

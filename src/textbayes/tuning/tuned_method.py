@@ -5,12 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from textbayes.arrays import Array
+from textbayes.arrays import Array, Floats
 from textbayes.counts.count_texts import ONE
 from textbayes.counts.counting import Tally
 from textbayes.counts.counts import DOCUMENTS, Counts
 from textbayes.counts.fingerprints import WEIGHTS, first_entries
 from textbayes.counts.sample import Sample
+from textbayes.deciding.track_record import TrackRecord
 from textbayes.methods.balance import ByClass, class_factors
 from textbayes.methods.method import Method, check_mergeable
 from textbayes.scoring.weights import Weights
@@ -18,12 +19,13 @@ from textbayes.text.analyzer import Analyzer
 from textbayes.text.settings import ENGLISH_NEGATORS, TextSettings
 from textbayes.tuning import cases, casework, regression
 from textbayes.tuning.blend import Blend
-from textbayes.tuning.cases import NO_CASES, OUTDATED
+from textbayes.tuning.cases import NO_CASES, OUTDATED, Cases
 from textbayes.tuning.estimate import Tuning, findings
 from textbayes.tuning.evidence import Prepared, Scale, fragments_fit, prepare
 from textbayes.tuning.families import (
     FRAGMENTS,
 )
+from textbayes.tuning.left_out_answers import norm_of, record_of
 
 # Saved models have these, so they can change only with the model format. Those first saved in
 # format 1 keep their own `fold_spelling` and `pictographs`.
@@ -134,18 +136,28 @@ class TunedMethod(Method):
         self, work: casework.Work, scale: Scale, with_fragments: bool
     ) -> tuple[Blend, Tuning]:
         counts, (cases, probes, _) = self.counts, work
-        fitted = regression.fit(
-            data := regression.weighed(cases, counts),
-            counts,
-            self._inherited or Blend(),
-            with_fragments,
-        )
+        data, fitted = self._regression(cases, with_fragments)
         bias = [list(pair) for pair in zip(counts.labels(), fitted.bias.tolist(), strict=True)]
         blend = Blend(fitted.mix, bias, scale, fitted.compression)
         for each in (cases, data.cases):
             casework.note_probes(each, probes, blend, blend.biases(counts, self.class_weight))
-        factors = np.log(class_factors(self.class_weight, counts))[counts.sorted_classes()]
-        return blend, findings(data, fitted, counts, factors)
+        return blend, findings(data, fitted, counts, self._log_factors())
+
+    def _regression(
+        self, cases: Cases, with_fragments: bool
+    ) -> tuple[regression.Weighed, regression.Fit]:
+        data = regression.weighed(cases, self.counts)
+        return data, regression.fit(data, self.counts, self._inherited or Blend(), with_fragments)
+
+    def _log_factors(self) -> Floats:
+        factors = class_factors(self.class_weight, self.counts)
+        return np.log(factors[self.counts.sorted_classes()])
+
+    def track_record(self) -> TrackRecord | None:
+        if not len(self._cases.facts):
+            return None
+        data, fitted = self._regression(self._cases, fragments_fit(self.counts))
+        return record_of(data, fitted, self.counts, self._log_factors())
 
     def _scale(self, tokens: Array) -> Scale:
         table = self.counts.fingerprints.table
@@ -163,7 +175,8 @@ class TunedMethod(Method):
     def weights(self, threads: int) -> Weights:
         """Any change moves the classes' shares, so all rows are weighed again."""
         prepared, self._prepared = self._prepared or self.blend.prepare(self.counts), None
-        return self.blend.weights(self.counts, prepared, self.class_weight, threads)
+        weights = self.blend.weights(self.counts, prepared, self.class_weight, threads)
+        return weights._replace(norm=norm_of(self._cases, self.counts))
 
     def saved(self) -> tuple[dict[str, Any], dict[str, Array]]:
         labels = self.counts.labels()

@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from textbayes.errors import DataError
 from textbayes.files.arrow import label_type, strings
+from textbayes.inputs.labels import Label, unknown_class
 
 _BOOLEANS = {"true": "True", "1": "True", "false": "False", "0": "False"}
 _INTEGER = re.compile(r"([-+]?\d{1,18})(\.0*)?")  # pandas writes 1.0 in a column with gaps.
@@ -90,3 +92,15 @@ class Spellings:
         # Each format spells a boolean its own way, so that is no choice of the writer's.
         boolean = label.lower() in ("true", "false")
         return label if self._keep_case and not boolean else label.lower()
+
+
+def class_named(name: str, classes: Sequence[Label]) -> Label:
+    """The class that a flag or a JSON key means, matched as a label in a file is."""
+    spelled = {str(label): label for label in classes}
+    with suppress(DataError):
+        name = (
+            name if name in spelled else Spellings(classes, [], keep_case=False).spell(name) or name
+        )
+    if name not in spelled:
+        raise unknown_class(name, classes)
+    return spelled[name]
