@@ -1,12 +1,12 @@
 import json
 import math
 import tracemalloc
-from fractions import Fraction
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.stats import binomtest
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
@@ -23,7 +23,7 @@ def add_proba(sheet, truth, classes, predicted, confidence, log_proba, known=Non
     positions = {label: position for position, label in enumerate(labels)}
     known = np.ones(len(truth), bool) if known is None else np.array(known)
     verdicts = Verdicts(
-        np.array(predicted, int), np.array(confidence, float), known, log_proba, known & False
+        np.array(predicted, int), np.array(confidence, float), known, log_proba, known & False, None
     )
     sheet.add(labels, np.array([positions[label] for label in truth], int), verdicts)
     return sheet
@@ -103,14 +103,16 @@ mostly = st.sampled_from([True] * 7 + [False])
     st.sampled_from([np.float32, np.float64]),
 )
 def test_printed_thresholds_route_the_most_rows_that_any_threshold_can(rows, dtype):
+    rows = rows * 40  # or no bound would reach a target
     confidence, correct, known = map(np.array, zip(*rows, strict=True))
     confidence = confidence.astype(dtype)
     result = routed(confidence, correct, known)
-    choices = [correct[known & (confidence >= level)] for level in confidence[known]]
+    choices = [correct[known & (confidence >= level)] for level in set(confidence[known])]
+    tests = [binomtest(int(c.sum()), len(c), alternative="greater") for c in choices]
+    bounds = [(test.n, test.proportion_ci(0.99, "wilsoncc").low) for test in tests]
     printed = {line.split()[0]: line.split()[-1] for line in str(result).splitlines() if line}
     for percent, route in zip((90, 95, 99), result.routing, strict=True):
-        enough = [c for c in choices if Fraction(int(c.sum()), len(c)) >= Fraction(percent, 100)]
-        assert route.rows == max(map(len, enough), default=0)
+        assert route.rows == max((n for n, low in bounds if low >= percent / 100), default=0)
         assert route.share == route.rows / len(rows)
         if route.rows:
             chosen = correct[known & (confidence >= float(printed[f"{percent}%"]))]
@@ -122,13 +124,21 @@ def test_printed_thresholds_route_the_most_rows_that_any_threshold_can(rows, dty
         assert (len(chosen), chosen.mean()) == (point.rows, point.precision)
 
 
-def test_routing_looks_past_an_early_mistake_and_takes_the_target_exactly():
-    result = routed([0.99] + [0.87654] * 9 + [0.6], [False] + [True] * 9 + [False])
+def test_routing_looks_past_an_early_mistake_and_says_what_more_would_take():
+    result = routed([0.99] + [0.87654] * 99 + [0.6] * 19, [False] + [True] * 99 + [False] * 19)
     assert [(r.rows, r.min_confidence) for r in result.routing] == [
-        (10, 0.87),
+        (100, 0.87),
         (0, None),
         (0, None),
     ]
+    assert result.routing[1].advice.startswith("needs about")
+    assert result.routing[2].advice == "out of reach"
+
+
+def test_forty_right_rows_do_not_promise_99_percent():
+    route = routed(np.linspace(0.9, 1, 40), [True] * 40).routing[2]
+    assert route.rows == 0
+    assert routed([0.9] * route.rows_needed, [True] * route.rows_needed).routing[2].rows
 
 
 def test_the_curve_is_bounded_and_spans_all_rows():

@@ -162,6 +162,17 @@ def test_predictions_equal_the_library_s(spark):
     assert [[row.probabilities[name] for name in model.classes_] for row in rows] == matrix.tolist()
 
 
+@pytest.mark.parametrize("asked", [{"precision": 0.8}, {"thresholds": {"class 03": 0.1}}])
+def test_decisions_equal_the_library_s(spark, asked):
+    model, texts = textbayes.AutoNaiveBayes().fit(*TRAIN), [*TEST.texts, "unknown"]
+    df = spark.createDataFrame(pa.table({"text": [None, *texts]}))
+    null, *rows = predict(model, df, familiar=True, **asked).collect()
+    assert tuple(null) == (None, None, None, None)
+    expected = model.predict(texts, **asked).tolist()
+    assert [row.predicted for row in rows] == expected != model.predict(texts).tolist()
+    assert [row.familiar for row in rows] == model.answer(texts).familiar.tolist()
+
+
 @pytest.mark.parametrize(
     ("labels", "kind"), [([7, -1], "bigint"), ([True, False], "boolean"), ([1.0, 0.0], "double")]
 )

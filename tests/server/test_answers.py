@@ -13,7 +13,7 @@ JSON = {"Content-Type": "application/json"}
 
 @pytest.fixture(scope="module")
 def model():
-    return AutoNaiveBayes().fit(*generate(300, 3))
+    return AutoNaiveBayes().fit(*generate(600, 3))
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +66,7 @@ def test_it_describes_itself_and_listens_on_loopback(server):
     health = {"status": "ok", "documents": 300, "classes": classes, "corrections": False}
     assert server.get("/health").json() == health
     paths = server.get("/openapi.json").json()["paths"]
-    assert set(paths) == {"/predict", "/explain", "/health", "/learn", "/forget"}
+    assert set(paths) == {"/predict", "/shares", "/explain", "/health", "/learn", "/forget"}
 
 
 @pytest.mark.parametrize(
@@ -135,3 +135,42 @@ def test_texts_are_not_logged(serve):
     client.post("/forget", json={"texts": ["kestrel"], "labels": ["neg"]})
     client.process.terminate()
     assert b"kestrel" not in client.process.stdout.read()
+
+
+@pytest.mark.parametrize("rows", [1, 3000])
+@pytest.mark.parametrize(
+    "asked",
+    [{"precision": 0.7}, {"precision": {"class 00": 0.7}}, {"thresholds": {"class 02": 0.1}}],
+)
+def test_decisions_are_the_librarys(server, model, rows, asked):
+    texts = generate(3000, 3, seed=1).texts[:rows]
+    answer = server.post("/predict", json={"texts": texts, "familiar": True, **asked}).json()
+    assert "notes" not in answer
+    assert [each["predicted"] for each in answer["results"]] == model.predict(
+        texts, **asked
+    ).tolist()
+    assert [each["familiar"] for each in answer["results"]] == model.answer(texts).familiar.tolist()
+
+
+def test_shares_are_the_librarys(server, model):
+    texts = generate(400, 3, seed=1).texts
+    results = server.post("/shares", json={"texts": texts, "by": [7, 3] * 200}).json()["results"]
+    assert results == [
+        {"group": group, "label": label, **share._asdict(), "rows": 200}
+        for first, group in enumerate([7, 3])
+        for label, share in model.shares(texts[first::2]).items()
+    ]
+
+
+def test_what_cannot_be_decided_is_said(server):
+    answer = server.post("/predict", json={"texts": ["a"], "precision": 0.9999}).json()
+    assert "cannot be promised" in answer["notes"][0]
+    for path, body, words in [
+        ("/predict", {"precision": 95}, "below 1"),
+        ("/predict", {"precision": "high"}, "from 0 to 1"),
+        ("/predict", {"thresholds": {"spam": 0.2}}, "Name one of"),
+        ("/shares", {"by": [1, 2]}, "Give one a text"),
+        ("/shares", {"texts": []}, "no texts"),
+    ]:
+        response = server.post(path, json={"texts": ["a"], **body})
+        assert (response.status_code, words in response.text) == (422, True), response.text

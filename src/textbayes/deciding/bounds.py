@@ -7,7 +7,10 @@ import numpy as np
 
 from textbayes.arrays import Bools, Floats
 
-ONE_SIDED, TWO_SIDED = 1.6448536269514722, 1.959963984540054  # normal quantiles for 95 %
+TWO_SIDED = 1.959963984540054  # the normal quantile of a 95 % interval
+# That of a 99 % bound. The laxest of many thresholds is taken, and new rows have their own luck,
+# so promises from a 95 % bound fail up to one time in five.
+ONE_SIDED = 2.3263478740408408
 _FEWEST_TO_GO_BY, _LEAST_SHARE_TO_GO_BY = 5, 0.1  # of the rows, to say how many it would take
 _GROWTHS = np.geomspace(1.05, 1e5, 200)
 
@@ -34,7 +37,7 @@ class PrecisionCurve(NamedTuple):
     sizes: Floats  # how many independent rows of equal weight would tell as much
 
     def laxest(self, target: float) -> int | None:
-        """The place of the lowest level whose precision is `target` with 95 % confidence."""
+        """The place of the lowest level whose precision is `target` with 99 % confidence."""
         safe = np.flatnonzero(lower_bound(self.precision, self.sizes) >= target)
         return int(safe[-1]) if len(safe) else None
 

@@ -8,17 +8,18 @@ A text is reduced to a cell: its likeliest classes, and their rounded odds. Only
 so a batch of any length can stream through.
 """
 
+import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from textbayes.arrays import Array, Floats, Ints
+from textbayes.arrays import Array, Floats, Ids, Ints
 from textbayes.deciding.bounds import TWO_SIDED
 from textbayes.deciding.track_record import TrackRecord
 from textbayes.errors import DataError, SettingsError
 from textbayes.inputs.labels import Label
-from textbayes.scoring.answers import highest
+from textbayes.jit.compiling import inline, kernel
 from textbayes.scoring.familiarity import no_left_out_scores
 from textbayes.tabular import TabularDict
 
@@ -29,6 +30,8 @@ _PLACE_BITS = _CLASS_BITS + _GAP_BITS
 _CELL_BITS = _TOP * _PLACE_BITS
 MOST_SHARED_CLASSES, MOST_GROUPS = 500, 1_000_000  # a group and a cell fill one integer
 _MOST_STEPS, _SMALL_STEP = 100, 1e-4
+_ALL_CLASSES = np.zeros((0, 0), np.int32)
+_FEWEST_TO_COMPACT = 1 << 18
 
 
 class Share(NamedTuple):
@@ -46,14 +49,36 @@ class ClassShares(TabularDict[Label, Share]):
         return self._by_field("label", Share._fields)
 
 
-def cells_of_scores(scores: Floats, candidates: Array | None = None) -> Ints:
-    """By row of log scores, its cell. It overwrites the scores."""
-    places, top = highest(scores, min(_TOP, scores.shape[1]))
-    classes = places if candidates is None else np.take_along_axis(candidates, places, 1)
-    gaps = np.rint((top[:, :1] - top) / _GAP_STEP).clip(max=_FURTHEST).astype(np.int64)
-    parts = np.full((len(scores), _TOP), _FURTHEST, np.int64)
-    parts[:, : gaps.shape[1]] = np.where(gaps < _FURTHEST, classes << _GAP_BITS | gaps, _FURTHEST)
-    return np.asarray(parts @ (1 << _PLACE_BITS * np.arange(_TOP)))
+@kernel
+def _find_cells(scores: Floats, candidates: Ids, out: Ints) -> None:
+    for row in range(len(scores)):
+        first = second = third = -math.inf
+        one = two = three = 0
+        for column in range(scores.shape[1]):
+            score = scores[row, column]
+            if score > third:
+                label = candidates[row, column] if len(candidates) else column
+                third, three = score, label
+                if score > second:
+                    second, two, third, three = score, label, second, two
+                if score > first:
+                    first, one, second, two = score, label, first, one
+        rivals = _place(three, first - third) << _PLACE_BITS | _place(two, first - second)
+        out[row] = rivals << _PLACE_BITS | _place(one, 0.0)
+
+
+@inline
+def _place(label: int, gap: float) -> int:
+    """Which class is out of the running does not matter."""
+    steps = int(min(gap / _GAP_STEP + 0.5, _FURTHEST))
+    return label << _GAP_BITS | steps if steps < _FURTHEST else _FURTHEST
+
+
+def cells_of_scores(scores: Floats, candidates: Ids = _ALL_CLASSES) -> Ints:
+    """By row of log scores, its cell."""
+    cells = np.empty(len(scores), np.int64)
+    _find_cells(scores, candidates, cells)
+    return cells
 
 
 class _Cells(NamedTuple):
@@ -83,26 +108,29 @@ class Quantifier:
                 f"has {len(classes):,}. Count its predictions instead."
             )
         self._labels, self._prior = classes.tolist(), record.prior
-        cells = cells_of_scores(record.scores.copy(), record.candidates)
+        cells = cells_of_scores(record.scores, record.candidates)
         self._known = _Cells.unpacked(cells, record.prior)
         self._truth = truth = record.candidates[:, 0].astype(np.int64)
         self._weights = record.weights / np.bincount(truth, record.weights)[truth]
         squares = np.bincount(truth, self._weights**2 * record.groups, len(classes))
         self._sizes = (squares > 0) / squares.clip(1e-300)  # by class, in independent texts
         self._parts = [(np.zeros(0, np.int64), np.zeros(0))]
+        self._loose = 0  # texts, since equal cells were last put together
 
     def add(self, cells: Ints, groups: Array | int = 0) -> None:
         """Count texts, each in the group of this number."""
         if np.max(groups, initial=0) >= MOST_GROUPS:
             raise DataError(f"There are over {MOST_GROUPS:,} groups. Choose a coarser column.")
         self._parts.append((np.int64(1 << _CELL_BITS) * groups + cells, np.ones(len(cells))))
-        if sum(len(keys) for keys, _ in self._parts[1:]) > len(self._parts[0][0]):
+        self._loose += len(cells)
+        if self._loose > max(len(self._parts[0][0]), _FEWEST_TO_COMPACT):
             self._compact()
 
     def _compact(self) -> tuple[Ints, Floats]:
         keys, counts = map(np.concatenate, zip(*self._parts, strict=True))
         keys, key_of = np.unique(keys, return_inverse=True)
         self._parts = [(keys, np.bincount(key_of, counts).astype(np.float64))]
+        self._loose = 0
         return self._parts[0]
 
     def results(self) -> Iterator[tuple[int, ClassShares]]:

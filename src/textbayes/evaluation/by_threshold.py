@@ -7,10 +7,11 @@ import numpy as np
 
 from textbayes.arrays import Floats, Ids, Ints
 from textbayes.deciding.bounds import lower_bound
+from textbayes.jit.compiling import kernel
 from textbayes.tabular import TabularDict
 
 LEVELS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999)
-_LOG_LEVELS = np.log(LEVELS)
+_LOG_LEVELS = tuple(np.log(LEVELS).tolist())
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class OperatingPoint:
     rows: int
     precision: float | None
     precision_at_least: float | None
-    """With 95 % confidence."""
+    """With 99 % confidence."""
     recall: float | None
     false_positive_rate: float | None
 
@@ -32,11 +33,16 @@ class OperatingPoints(TabularDict[float, OperatingPoint]):
         return self._by_field("threshold", OperatingPoint.__annotations__)
 
 
+@kernel
 def count_levels(log_proba: Floats, truth: Ids, numbers: Ids, out: Ints) -> None:
     """Add rows to `out`: by class number, whether it is true, and the highest level reached."""
-    rows, classes = np.nonzero(log_proba >= _LOG_LEVELS[0])
-    levels = _LOG_LEVELS.searchsorted(log_proba[rows, classes], "right") - 1
-    np.add.at(out, (numbers[classes], (truth[rows] == classes).astype(np.intp), levels), 1)
+    for row in range(len(log_proba)):
+        for label in range(log_proba.shape[1]):
+            level = -1
+            while level + 1 < len(LEVELS) and log_proba[row, label] >= _LOG_LEVELS[level + 1]:
+                level += 1
+            if level >= 0:
+                out[numbers[label], int(truth[row] == label), level] += 1
 
 
 def operating_points(counted: Ints, support: int, rows: int) -> OperatingPoints:

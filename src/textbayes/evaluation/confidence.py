@@ -36,7 +36,7 @@ class Cutoff:
 
 @dataclass(frozen=True)
 class Route:
-    """The most rows whose precision reaches a target with 95 % confidence. There may be none."""
+    """The most rows whose precision reaches a target with 99 % confidence. There may be none."""
 
     target: float
     min_confidence: float | None = None
