@@ -63,7 +63,7 @@ def test_labels_keep_their_spelling_and_type(serve, labels):
 def test_it_describes_itself_and_listens_on_loopback(server):
     assert server.base_url.host == "127.0.0.1"
     classes = ["class 00", "class 01", "class 02"]
-    health = {"status": "ok", "documents": 300, "classes": classes, "corrections": False}
+    health = {"status": "ok", "documents": 600, "classes": classes, "corrections": False}
     assert server.get("/health").json() == health
     paths = server.get("/openapi.json").json()["paths"]
     assert set(paths) == {"/predict", "/shares", "/explain", "/health", "/learn", "/forget"}

@@ -149,7 +149,10 @@ def _shortfall(record: TrackRecord, label: Label | None, target: float, needed: 
         f"A precision of {100 * target:g}%{subject} cannot be promised, so no text gets {outcome}."
     )
     if needed is None:
-        return f"{start} Even the model's surest answers are not right so often. Ask for less."
+        return (
+            f"{start} Even the model's surest answers are not right so often. Ask for less, or "
+            "train on more or better labelled texts."
+        )
     if needed > record.most_rows:
         return (
             f"{start} It would take about {needed:,} left-out texts, and a model keeps fewer. "

@@ -44,6 +44,7 @@ class Edition:
             self.predict(PredictRequest(texts=texts))
         with suppress(SettingsError):  # it has no left-out scores
             self.predict(PredictRequest(texts=[], precision=0.5))
+            self.shares(SharesRequest(texts=["Warm up."], by=None))
         self.explain(["Warm up."])
 
     def answer_bytes(self, texts: list[str]) -> int:
