@@ -29,7 +29,8 @@ def test_the_figures_are_those_of_the_models_predictions(kind):
     f_score = metrics.fbeta_score(labels, predicted, beta=2, average="macro")
     assert result.macro.f_score == pytest.approx(f_score)
     assert result.log_loss == pytest.approx(metrics.log_loss(labels, model.predict_proba(texts)))
-    for route in result.routing[:2]:
+    assert result.routing[0].rows
+    for route in (each for each in result.routing if each.rows):
         routed = model.predict(texts, min_confidence=route.min_confidence)
         assert len(texts) - routed.tolist().count(None) == route.rows
         assert np.sum(routed == labels) / route.rows == route.precision >= route.target

@@ -90,7 +90,6 @@ class Decider:
             if record is None:
                 raise no_left_out_scores("A precision")
             self._promise(record, label, target)
-        self._floors = self._floors.clip(policy.min_confidence or 0)
 
     def _position(self, label: object) -> int:
         if (position := self._classes.find(label)) is None:
@@ -120,12 +119,12 @@ class Decider:
             assert proba is not None
             chosen, confidence, reached = self._by_thresholds(proba)
         if floored := policy.min_confidence is not None or bool(policy.precision):
-            labelled = answers.known & (confidence >= self._floors[chosen])
+            labelled = answers._replace(confidence=confidence).sure(policy.min_confidence or 0)
         else:
             labelled = np.ones(len(chosen), np.bool_)
         all_named = len(self._named) == len(self._floors)
         if policy.precision:
-            labelled &= ~(answers.familiarity < 0)
+            labelled &= (confidence >= self._floors[chosen]) & ~(answers.familiarity < 0)
         if policy.thresholds:
             labelled = reached if all_named else reached | labelled
         return Decisions(

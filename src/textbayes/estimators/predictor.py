@@ -117,8 +117,10 @@ class Predictor(Parameters, ABC):
                 right so often: all of them, or with a mapping those of each class in it.
             thresholds: By label. A text gets it when, and only when, its probability reaches this.
         """
-        if min_confidence is None and precision is None and thresholds is None:
-            return self._fitted().predict(self._texts(texts), self.n_jobs)
+        if precision is None and thresholds is None:  # nothing to work out, and one text is quick
+            if min_confidence is None:
+                return self._fitted().predict(self._texts(texts), self.n_jobs)
+            return self.answer(texts).labels(min_confidence)
         decisions = self._decide(texts, policy_of(min_confidence, precision, thresholds))
         for note in decisions.notes:
             warnings.warn(note, PrecisionWarning, stacklevel=2)
@@ -164,14 +166,14 @@ class Predictor(Parameters, ABC):
         return results, drift_note(unfamiliar, sum(rows for rows, _ in results))
 
     def predict_proba(self, texts: Column) -> Floats:
-        return self._fitted().answer(self._texts(texts), PROBA, self.n_jobs).matrix
+        return self._fitted().matrix(self._texts(texts), PROBA, self.n_jobs)
 
     def predict_log_proba(self, texts: Column) -> Floats:
-        return self._fitted().answer(self._texts(texts), LOG_PROBA, self.n_jobs).matrix
+        return self._fitted().matrix(self._texts(texts), LOG_PROBA, self.n_jobs)
 
     def predict_joint_log_proba(self, texts: Column) -> Floats:
         """The scores before they are normalised: ln P(class) + ln P(text | class)."""
-        return self._fitted().answer(self._texts(texts), JOINT, self.n_jobs).matrix
+        return self._fitted().matrix(self._texts(texts), JOINT, self.n_jobs)
 
     def decision_function(self, texts: Column) -> Floats:
         """With two classes, the log odds of the second. With more, asinh of each one's log odds.

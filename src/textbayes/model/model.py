@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Generic, TypeVar
 
-from textbayes.arrays import Array
+from textbayes.arrays import Array, Floats
 from textbayes.deciding.policy import Decider, Decisions, Policy
 from textbayes.deciding.quantify import Quantifier
 from textbayes.deciding.track_record import TrackRecord
@@ -72,6 +72,12 @@ class Model(Generic[MethodType]):
             with self.guard.gate:
                 return (self._quick or self._new_quick(n_jobs)).label(text)
         return self.answer(texts, BEST, n_jobs).labels()
+
+    def matrix(self, texts: Column, level: int, n_jobs: int | None) -> Floats:
+        if (text := lone_short_text(texts)) is not None:
+            with self.guard.gate:
+                return (self._quick or self._new_quick(n_jobs)).matrix(text, level)
+        return self.answer(texts, level, n_jobs).matrix
 
     def decide(self, texts: Column, policy: Policy, level: int, n_jobs: int | None) -> Decisions:
         """The thresholds and the scores come from one state of the model."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textbayes.arrays import Array
+from textbayes.arrays import Array, Floats
 from textbayes.inputs.chunks import Chunk
 from textbayes.scoring.answers import Answers
 from textbayes.scoring.score_texts import BEST, JOINT, NO_MATRIX
@@ -37,6 +37,10 @@ class QuickScorer:
         self._score(text, BEST)
         best = self._best[0]
         return self._scorer.classes[best : best + 1].copy()
+
+    def matrix(self, text: str, level: int) -> Floats:
+        self._score(text, level)
+        return self._out.matrix.copy()
 
     def answer(self, text: str, level: int) -> Answers:
         self._score(text, level)
