@@ -184,7 +184,7 @@ def speed(data: Data) -> Iterator[Row]:
             "shares": model.shares,
         }
         texts, seconds = test.texts * -(-50_000 // len(test.texts)), defaultdict(list)
-        for _ in range(5):
+        for _ in range(11):
             for way, call in calls.items():
                 start = time.perf_counter()
                 call(texts)
