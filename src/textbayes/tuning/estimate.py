@@ -77,7 +77,17 @@ def findings(data: Weighed, fitted: Fit, counts: Counts, log_factors: Floats) ->
     accuracy = float(np.average(right[trial.rows], weights=trial.weights))
     error = _standard_error(accuracy, trial.size)
     bias = _LEARNING_RATE * trial.drift * min(1 - accuracy, 2 * accuracy)
-    with_copies = _with_copies(data, right, trial, counts)
+    # A drawn rival that wins shows that one of the classes which it stands for might have too.
+    rivals = (
+        fitted.held_out
+        + log_factors[cases.candidates[:, 1:]]
+        - log_factors[cases.candidates[:, :1]]
+    )
+    stood_for, won = np.exp(cases.offsets()), rivals >= 0
+    hidden = (won * (stood_for - 1).clip(0)).sum(axis=1) * ~(won & (stood_for == 1)).any(axis=1)
+    unscored = float(np.average(hidden[trial.rows], weights=trial.weights)) / 2
+    bias += unscored
+    with_copies = _with_copies(data, right, trial if unscored < _MOST_DOUBT / 2 else None, counts)
     if error + bias > _MOST_DOUBT:
         return Tuning(texts, None, evidence, None, with_copies)
     return Tuning(texts, accuracy, evidence, 1.96 * error + bias, with_copies)
