@@ -295,8 +295,10 @@ words = [text.split()[0] for text in texts]  # short, so that very many fit in a
 print(model.score(texts, range(10_000)), textbayes.evaluate(model, words, range(10_000)).accuracy)
 assert model.predict_top(words)[0][:, 0].tolist() == list(range(10_000))
 assert model.reasons(words[:5000])[0] == words[:1]
-unit = 1 if sys.platform == "darwin" else 1024
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit)
+if sys.platform == "linux":  # where ru_maxrss starts at the peak of the parent, which is pytest
+    print(1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]))
+else:
+    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
 
 
