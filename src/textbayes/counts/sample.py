@@ -16,8 +16,9 @@ from textbayes.inputs.chunks import Chunk, pack_bytes
 from textbayes.text.identify import Identities, blank_identities
 
 MOST_TEXTS = 100_000
-MOST_BYTES = 48 << 20
+MOST_BYTES = 32 << 20
 LONGEST_BYTES = 1 << 20  # a longer text would crowd out many others
+_MOST_LOAD = 1.25  # in full samples
 _CHUNK_COST = 1 << 14  # in bytes, for the time that each chunk takes to go through
 
 
@@ -41,12 +42,15 @@ class Contents(NamedTuple):
                 texts[rows] = self.chunks[chunk].texts(self.places[rows, 1])
         return pack_bytes(texts.tolist())
 
+    def packed(self) -> "Contents":
+        """In a chunk of their own, which lets go of the others."""
+        return _in_chunk(self.texts(), self.tokens, self.identities)
+
     def only(self) -> "Sample":
-        """A sample of just these texts, which lets go of the chunks."""
-        return _in_chunk(self.texts(), self.tokens, self.identities).as_sample()
+        return self.packed().as_sample()
 
     def compact(self) -> "Sample":
-        """The same, unless letting go of the chunks would save little."""
+        """A sample of these texts, packed unless letting go of the chunks would save little."""
         held = sum(chunk.size + _CHUNK_COST for chunk in self.chunks)
         return (
             self.only()
@@ -64,22 +68,30 @@ class Sample:
     def __init__(self) -> None:
         self._parts = [_in_chunk(pack_bytes([]), np.zeros(0, np.int64), blank_identities(0))]
         self._load = 0.0  # in full samples
+        self._beyond = np.iinfo(np.int64).max  # the smallest key that has found no room
 
     def offer(self, chunk: Chunk, lesson: Lesson) -> None:
         part = _in_chunk(chunk, lesson.tokens, lesson.identities)
         wanted = (lesson.weights > 0) & (part.places[:, 2] <= LONGEST_BYTES)
-        self.hold(part if wanted.all() else part.take(np.flatnonzero(wanted)))
+        wanted &= sampling_keys(*lesson.identities[:2]) < self._beyond
+        self.hold(part if wanted.all() else part.take(np.flatnonzero(wanted)).packed())
 
     def add(self, other: "Sample") -> None:
-        for part in other._parts[1:]:
-            self.hold(part)
+        self._parts += other._parts[1:]
+        self._load += other._load
+        self._keep_small()
 
     def hold(self, part: Contents) -> None:
         self._parts.append(part)
         size = sum(chunk.size for chunk in part.chunks)
         self._load += max(len(part.places) / MOST_TEXTS, (size + _CHUNK_COST) / MOST_BYTES)
-        if self._load > 3:
-            vars(self).update(vars(self.contents().only()))
+        self._keep_small()
+
+    def _keep_small(self) -> None:
+        if self._load > _MOST_LOAD:
+            kept = self.contents()
+            self._parts[1:], self._load = [], 0.0
+            self.hold(kept.packed())
 
     def contents(self) -> Contents:
         """The distinct texts within the bounds, in order of fingerprint."""
@@ -96,8 +108,11 @@ class Sample:
         fingerprints, anchors, _ = whole.identities
         rows = np.unique(fingerprints, return_index=True)[1]
         if len(rows) > MOST_TEXTS or whole.places[rows, 2].sum() > MOST_BYTES:
-            by_key = np.argsort(sampling_keys(fingerprints[rows], anchors[rows]))[:MOST_TEXTS]
-            rows = rows[np.sort(by_key[whole.places[rows[by_key], 2].cumsum() <= MOST_BYTES])]
+            keys = sampling_keys(fingerprints[rows], anchors[rows])
+            by_key = np.argsort(keys)
+            fitting = np.count_nonzero(whole.places[rows[by_key], 2].cumsum() <= MOST_BYTES)
+            self._beyond = min(self._beyond, int(keys[by_key[min(int(fitting), MOST_TEXTS)]]))
+            rows = rows[keys < self._beyond]
         return whole.take(rows)
 
 
