@@ -252,11 +252,11 @@ class Predictor(Parameters, ABC):
             return list(chain(*scorer.map(self._texts(texts), JOINT, self.n_jobs, keep)))
 
     def _reasons_for(self, texts: Column, joint: Floats, count: int) -> Iterator[list[str]]:
-        """`reasons`, for texts whose joint scores are known already."""
+        """`reasons`, for texts whose joint scores are known already. It overwrites those."""
         with self._fitted().scoring(self.n_jobs) as scorer:
             extractor = scorer.extractor()
             for chunk in text_chunks(self._texts(texts)):
-                scores = joint[chunk.first_row : chunk.first_row + chunk.rows].copy()
+                scores = joint[chunk.first_row : chunk.first_row + chunk.rows]
                 yield from main_reasons(scorer, extractor, chunk, scores, count)
 
     def top_features(self, count: int = 10) -> overview.TopFeatures:

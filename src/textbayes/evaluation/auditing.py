@@ -16,7 +16,7 @@ from textbayes.inputs.examples import Batch, as_batches, example_chunks, repeata
 from textbayes.inputs.labels import Classes, label_array
 from textbayes.tabular import Tabular
 from textbayes.threads import thread_count
-from textbayes.tuning.cases import NO_CLASS
+from textbayes.tuning.cases import NO_CLASS, rival_leads
 from textbayes.tuning.score_cases import leave_groups_out
 from textbayes.tuning.tuned_method import TunedMethod
 
@@ -73,7 +73,7 @@ def audit(texts: Column, labels: Column | None = None, *, n_jobs: int | None = N
             find_entries(table, cases.fingerprints, cases.labels),
             blend.evidence(cases),
         )
-        leads = words + biases[cases.candidates[:, 1:]] - biases[cases.candidates[:, :1]]
+        leads = words + rival_leads(biases, cases.candidates)
         best = np.arange(len(leads)), leads.argmax(axis=1)
         lead = leads[best].clip(0)
         suggested[entries] = np.where(lead > 0, cases.candidates[:, 1:][best], cases.labels)

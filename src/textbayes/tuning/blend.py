@@ -16,10 +16,7 @@ from textbayes.tuning import views
 from textbayes.tuning.blend_rows import blend_rows, fold_fragments
 from textbayes.tuning.cases import Cases
 from textbayes.tuning.evidence import Prepared, Scale, prepare
-from textbayes.tuning.families import (
-    DEFAULT_MIX,
-    FRAGMENTS,
-)
+from textbayes.tuning.families import DEFAULT_MIX, FRAGMENTS
 from textbayes.tuning.memory import memory_of
 from textbayes.tuning.temperature import compressed
 from textbayes.tuning.views import FamilyCounts

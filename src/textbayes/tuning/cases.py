@@ -7,9 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textbayes.arrays import Array, Floats, Ids, Ints
-from textbayes.tuning.families import (
-    PARAMETERS,
-)
+from textbayes.tuning.families import PARAMETERS
 from textbayes.tuning.leave_out import DRAWN, MOST_RIVALS, STRONGEST
 
 NO_CLASS = -1
@@ -65,7 +63,7 @@ class Cases(NamedTuple):
 
     def verdicts(self, evidence: Floats, biases: Floats) -> Ids:
         """RIGHT or WRONG, by these leads and biases."""
-        leads = evidence + biases[self.candidates[:, 1:]] - biases[self.candidates[:, :1]]
+        leads = evidence + rival_leads(biases, self.candidates)
         beaten = ((leads >= 0) & (self.candidates[:, 1:] != NO_CLASS)).any(axis=1)
         return np.where(beaten, WRONG, RIGHT).astype(np.int32)
 
@@ -79,6 +77,11 @@ NO_CASES = Cases(
     np.zeros((0, 1, PARAMETERS), np.float16),
     np.zeros((0, FACTS), np.int32),
 )
+
+
+def rival_leads(by_class: Floats, candidates: Ids) -> Floats:
+    """By case and rival, the rival's number less the own class's."""
+    return by_class[candidates[:, 1:]] - by_class[candidates[:, :1]]
 
 
 def joined(parts: Sequence[Cases]) -> Cases:

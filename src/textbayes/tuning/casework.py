@@ -18,7 +18,6 @@ from textbayes.text.analyzer import Analyzer
 from textbayes.text.copies import group_copies, most_copies
 from textbayes.tuning.blend import Blend
 from textbayes.tuning.cases import (
-    AMONG_COPIES,
     GROUP_SIZE,
     LATER,
     MODEL_SIZE,
@@ -109,11 +108,15 @@ def carry_out(
     members = members[np.argsort(groups[members], kind="stable")]
     new, novel = score(members, groups[members])
     # Only the counts can show that a text was learnt before, if that left no fingerprint.
-    if later and counts.unremembered().any() and (~novel).sum() > _MOST_FAMILIAR * len(novel):
+    if (
+        later is not None
+        and counts.unremembered().any()
+        and (~novel).sum() > _MOST_FAMILIAR * len(novel)
+    ):
         new = new.take(novel)
     if later is not None:
         new.facts[:, LATER] = new.verdicts(later.evidence(new), later.biases(counts, None))
-    _carry_over(old, new, LATER)
+    copy_fact(old, new, LATER)
 
     grouped = np.unique(new.fingerprints[new.facts[:, GROUP_SIZE] > 1])[:_MOST_PROBES]
     rows = fingerprints.searchsorted(grouped)
@@ -123,12 +126,7 @@ def carry_out(
     )
 
 
-def note_probes(cases: Cases, probes: Cases, blend: Blend, biases: Floats) -> None:
-    probes.facts[:, AMONG_COPIES] = probes.verdicts(blend.evidence(probes), biases)
-    _carry_over(probes, cases, AMONG_COPIES)
-
-
-def _carry_over(source: Cases, target: Cases, fact: int) -> None:
+def copy_fact(source: Cases, target: Cases, fact: int) -> None:
     """Give the texts that both have this fact as the source has it."""
     if len(order := np.argsort(source.fingerprints, kind="stable")):
         rows = order[source.fingerprints[order].searchsorted(target.fingerprints) % len(order)]

@@ -9,10 +9,16 @@ import numpy as np
 from textbayes.arrays import Bools, Floats, Ids, Ints
 from textbayes.counts.counts import Counts
 from textbayes.counts.fingerprints import COPIES, first_entries
-from textbayes.tuning.cases import AMONG_COPIES, GROUP_SIZE, LATER, OUTDATED, RIGHT, Cases
-from textbayes.tuning.families import (
-    ALL,
+from textbayes.tuning.cases import (
+    AMONG_COPIES,
+    GROUP_SIZE,
+    LATER,
+    OUTDATED,
+    RIGHT,
+    Cases,
+    rival_leads,
 )
+from textbayes.tuning.families import ALL
 from textbayes.tuning.regression import Fit, Weighed, effective_size
 
 _MOST_GROWTH = 0.35  # of the log of the model's size, since a case was scored
@@ -78,11 +84,7 @@ def findings(data: Weighed, fitted: Fit, counts: Counts, log_factors: Floats) ->
     error = _standard_error(accuracy, trial.size)
     bias = _LEARNING_RATE * trial.drift * min(1 - accuracy, 2 * accuracy)
     # A drawn rival that wins shows that one of the classes which it stands for might have too.
-    rivals = (
-        fitted.held_out
-        + log_factors[cases.candidates[:, 1:]]
-        - log_factors[cases.candidates[:, :1]]
-    )
+    rivals = fitted.held_out + rival_leads(log_factors, cases.candidates)
     stood_for, won = np.exp(cases.offsets()), rivals >= 0
     hidden = (won * (stood_for - 1).clip(0)).sum(axis=1) * ~(won & (stood_for == 1)).any(axis=1)
     unscored = float(np.average(hidden[trial.rows], weights=trial.weights)) / 2
@@ -95,8 +97,8 @@ def findings(data: Weighed, fitted: Fit, counts: Counts, log_factors: Floats) ->
 
 def verdicts_of(scored: Cases, fitted: Fit, log_factors: Floats) -> Bools:
     """Whether each case is right, by a blend that was fitted without it."""
-    factors = log_factors[scored.candidates]
-    return np.asarray((fitted.held_out + factors[:, 1:]).max(axis=1) < factors[:, 0])
+    leads = fitted.held_out + rival_leads(log_factors, scored.candidates)
+    return np.asarray(leads.max(axis=1) < 0)
 
 
 def describes(facts: Ids, growth: Floats, most_lag: float) -> Bools:

@@ -7,12 +7,7 @@ import numpy as np
 from textbayes.arrays import Bytes, Ids, Ints
 from textbayes.counts.counts import WEIGHT, Counts
 from textbayes.tuning.blend_rows import count_fragments
-from textbayes.tuning.families import (
-    FAMILIES,
-    FAMILY_OF_KIND,
-    FRAGMENTS,
-    WORDS,
-)
+from textbayes.tuning.families import FAMILIES, FAMILY_OF_KIND, FRAGMENTS, WORDS
 from textbayes.tuning.leave_out import Evidence
 from textbayes.tuning.views import FamilyCounts, Shares, sum_families, sum_wide_rows
 from textbayes.vocabulary import keys

@@ -15,14 +15,7 @@ from textbayes.scoring.familiarity import attestation, coverage
 from textbayes.text.listing import Listing
 from textbayes.text.scratch import Scratch
 from textbayes.text.weighting import damping, fading, tally
-from textbayes.tuning.families import (
-    FAMILIES,
-    FRAGMENTS,
-    PAIRS,
-    PARAMETERS,
-    VIEWS,
-    WORDS,
-)
+from textbayes.tuning.families import FAMILIES, FRAGMENTS, PAIRS, PARAMETERS, VIEWS, WORDS
 from textbayes.tuning.views import (
     BATCH,
     FamilyCounts,

@@ -8,9 +8,7 @@ import numpy as np
 from textbayes.arrays import Floats, Ids
 from textbayes.jit.compiling import kernel, vectorised
 from textbayes.jit.intrinsics import add_four
-from textbayes.tuning.families import (
-    PARAMETERS,
-)
+from textbayes.tuning.families import PARAMETERS
 from textbayes.tuning.views import Singles
 
 _NEGLIGIBLE = 1e-4  # in the Hessian, which only steers the steps

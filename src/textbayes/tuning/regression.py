@@ -11,14 +11,9 @@ from textbayes.counts.fingerprints import COPIES, WEIGHTS, find_entries, first_e
 from textbayes.methods.balance import values_by_class
 from textbayes.tuning import newton
 from textbayes.tuning.blend import Blend
-from textbayes.tuning.cases import GROUP_SIZE, LATER, NO_CLASS, RIGHT, Cases
+from textbayes.tuning.cases import GROUP_SIZE, LATER, NO_CLASS, RIGHT, Cases, rival_leads
 from textbayes.tuning.casework import growth
-from textbayes.tuning.families import (
-    ALL,
-    DEFAULT_MIX,
-    FRAGMENTS,
-    VIEWS,
-)
+from textbayes.tuning.families import ALL, DEFAULT_MIX, FRAGMENTS, VIEWS
 from textbayes.tuning.newton import Gaussian, Regression
 from textbayes.tuning.periods import allow_for_class_mix
 from textbayes.tuning.temperature import (
@@ -122,12 +117,12 @@ def fit(data: Weighed, counts: Counts, start: Blend, with_fragments: bool) -> Fi
 
     own = problem._replace(candidates=cases.candidates.clip(0))
     held_out = newton.held_out_scores(own, posterior, fair * sizes)
-    biases = posterior.bias[own.candidates[:, 1:]] - posterior.bias[own.candidates[:, :1]]
+    biases = rival_leads(posterior.bias, own.candidates)
     absent = cases.candidates[:, 1:] == NO_CLASS
     evidence = np.where(
         absent, (held_out - biases).min(axis=1, keepdims=True).clip(max=0), held_out - biases
     )
-    fixed = problem.offsets + posterior.bias[biased[:, 1:]] - posterior.bias[biased[:, :1]]
+    fixed = problem.offsets + rival_leads(posterior.bias, biased)
     gain, compression = fit_compression(evidence, fixed, fair)
     held_out = np.where(absent, -np.inf, compressed(gain * evidence, compression) + biases)
     factor *= gain

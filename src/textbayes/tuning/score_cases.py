@@ -13,10 +13,7 @@ from textbayes.text.extractor import Extractor
 from textbayes.threads import share_out
 from textbayes.tuning import cases, views
 from textbayes.tuning.cases import NO_CLASS, Cases
-from textbayes.tuning.families import (
-    FAMILIES,
-    PARAMETERS,
-)
+from textbayes.tuning.families import FAMILIES, PARAMETERS
 from textbayes.tuning.leave_out import (
     MOST_RIVALS,
     Evidence,

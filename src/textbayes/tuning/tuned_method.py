@@ -19,12 +19,10 @@ from textbayes.text.analyzer import Analyzer
 from textbayes.text.settings import ENGLISH_NEGATORS, TextSettings
 from textbayes.tuning import cases, casework, regression
 from textbayes.tuning.blend import Blend
-from textbayes.tuning.cases import NO_CASES, OUTDATED, Cases
+from textbayes.tuning.cases import AMONG_COPIES, NO_CASES, OUTDATED, Cases
 from textbayes.tuning.estimate import Tuning, findings
 from textbayes.tuning.evidence import Prepared, Scale, fragments_fit, prepare
-from textbayes.tuning.families import (
-    FRAGMENTS,
-)
+from textbayes.tuning.families import FRAGMENTS
 from textbayes.tuning.left_out_answers import norm_of, record_of
 
 # Saved models have these, so they can change only with the model format. Those first saved in
@@ -91,12 +89,10 @@ class TunedMethod(Method):
     def merge(self, other: Self) -> None:
         inheritors = (each for each in (self, other) if each._inherited)
         larger = max(inheritors, key=lambda each: each.counts.unremembered().sum(), default=self)
-        super().add(Tally(other.counts, other._sample))
+        self.add(Tally(other.counts, other._sample))
         theirs = other._cases.renumbered(self.counts.numbers_of(other.counts))
         theirs = theirs.take(~np.isin(theirs.fingerprints, self._cases.fingerprints))
         self._cases, self._inherited = cases.joined([self._cases, theirs]), larger._inherited
-        self._sample.add(other._sample)
-        self._arrived += self._note_change(other.counts)
 
     def _note_change(self, counts: Counts) -> int:
         texts = int(counts.sizes[:, DOCUMENTS].sum())
@@ -139,8 +135,10 @@ class TunedMethod(Method):
         data, fitted = self._regression(cases, with_fragments)
         bias = [list(pair) for pair in zip(counts.labels(), fitted.bias.tolist(), strict=True)]
         blend = Blend(fitted.mix, bias, scale, fitted.compression)
+        biases = blend.biases(counts, self.class_weight)
+        probes.facts[:, AMONG_COPIES] = probes.verdicts(blend.evidence(probes), biases)
         for each in (cases, data.cases):
-            casework.note_probes(each, probes, blend, blend.biases(counts, self.class_weight))
+            casework.copy_fact(probes, each, AMONG_COPIES)
         return blend, findings(data, fitted, counts, self._log_factors())
 
     def _regression(

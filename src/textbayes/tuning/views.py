@@ -14,9 +14,7 @@ from numpy.typing import NDArray
 from textbayes.arrays import Bytes, Floats, Ints
 from textbayes.counts.rows import Rows, cells_of, class_in
 from textbayes.jit.compiling import helper, inline, kernel
-from textbayes.tuning.families import (
-    VIEWS,
-)
+from textbayes.tuning.families import VIEWS
 
 Singles = NDArray[np.float32]
 
