@@ -18,6 +18,18 @@ def one_line(value: object) -> str:
     return " ".join(harmless(str(value)).split())
 
 
+def shortened(text: str, most: int = 30) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def percent(share: float) -> str:
+    """Rounding never turns "almost" into all or none."""
+    if 0.9995 <= share < 1:
+        return ">99.9%"
+    return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
+
+
 def counted(number: int, one: str, many: str = "") -> str:
     return f"1 {one}" if number == 1 else f"{number:,} {many or one + 's'}"
 

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 
 import textbayes
 from textbayes import AutoNaiveBayes, NaiveBayes, load, read
+from textbayes.explain.names import plain_name
 
 
 def assert_same_model(path, expected, file_of):
@@ -74,7 +75,7 @@ def test_predict_adds_the_librarys_numbers_to_every_row(cli):
     labels, chances = model.predict_top(data.texts, 2)
     assert column("top_2") == labels[:, 1].tolist()
     assert_allclose(column("top_2_probability", float), chances[:, 1])
-    assert column("reason_1") == [reasons[0] for reasons in model.reasons(data.texts)]
+    assert column("reason_1") == [plain_name(each[0]) for each in model.reasons(data.texts)]
 
 
 def test_blank_doubtful_and_unknown_lines_keep_their_rows(cli):
@@ -140,7 +141,7 @@ def test_explain_and_inspect(cli):
     assert why["contributions"] == [
         {"feature": "good", "evidence": pytest.approx(-0.693147), "spans": [[0, 4]]}
     ]
-    assert "+0.6931  good" in cli("explain m.tb -", stdin="good\n").out
+    assert "+0.69  good" in cli("explain m.tb -", stdin="good\n").out
     assert cli("inspect m.tb --json").json["documents"] == 2
     assert "fun (0.7), good (0.7)" in cli("inspect m.tb").out
     good = next(row for row in cli("inspect m.tb --export -").rows if row["feature"] == "good")
@@ -184,3 +185,11 @@ def test_audit_lists_a_planted_slip_first(cli):
     assert float(first.pop("confidence")) > 0.9
     cells = {"row": "201", "text": slip, "label": "technical", "suggested": "billing"}
     assert first == cells | {"conflicting": "false"}
+
+
+def test_reasons_are_in_plain_words_and_never_bare_punctuation(cli):
+    model = NaiveBayes(negation=True, punctuation=True)
+    model.fit(["@ @ @ ! ! not good", "not so fine"], ["neg", "pos"]).save("m.tb")
+    assert model.reasons(["@ ! not good"], 2) == [["@", "!"]]
+    (row,) = cli("predict m.tb --explain 1", stdin="! @ not good\n").rows
+    assert row["reason_1"] == "good (after a negation)"

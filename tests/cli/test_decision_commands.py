@@ -74,7 +74,7 @@ def test_wrong_requests_are_refused_with_a_remedy(cli, model):
         "predict m.tb test.csv --threshold spam=0.2": "Name one of",
         "shares m.tb test.csv --by week": "Give --by one of",
         "evaluate m.tb classic.tb": "all models",
-        "evaluate m.tb classic.tb test.csv --report out.html": "for one model",
+        "evaluate m.tb classic.tb test.csv --beta 2": "for one model",
         "evaluate m.tb test.csv --class spam": "Name one of",
     }.items():
         done = cli(line, fails=True)

@@ -53,6 +53,10 @@ def check_sum(model, text, **pair):
     base += sum(x.evidence for x in explanation.contributions if x.feature == "[learnt text]")
     assert base + sum(each.evidence for each in explanation.segments) == log_odds
     assert "".join(each.text for each in explanation.segments) == text
+    *lines, total = explanation.wording.lines
+    assert total.evidence == log_odds
+    assert sum(line.evidence for line in lines) == pytest.approx(total.evidence, abs=0.05)
+    assert "".join(each.text for each in explanation.wording.marks) == text
     assert list(explanation.probabilities.values()) == pytest.approx(np.exp(log_proba))
     return explanation
 

@@ -19,7 +19,7 @@ def second_class(model, text):
 def test_no_known_word_gives_the_prior(text):
     model = NaiveBayes().fit(*TINY)
     assert second_class(model, text) == 0.5
-    assert "No word was known" in str(model.explain(text))
+    assert "knows none of these words" in str(model.explain(text))
 
 
 def test_unknown_words_do_not_favour_the_small_class():

@@ -54,15 +54,15 @@ def evaluate(
 ) -> None:
     """Measure a model on labelled texts, compare several, or cross-validate."""
     _check_usage(paths, folds, training, weight)
-    if not folds and is_model(paths[1]):
-        if report or classes or beta != 1:
-            raise SettingsError("--report, --class and --beta are for one model. Test each alone.")
-        _compare(paths, reading, json, jobs)
-        return
     if report:
         check_output(report, [*paths, *training.files])
         with needs_extra("report"):
             from textbayes.report.page import write_report
+    if not folds and is_model(paths[1]):
+        if classes or beta != 1:
+            raise SettingsError("--class and --beta are for one model. Test each alone.")
+        _compare(paths, reading, json, jobs, report)
+        return
 
     if folds:
         model, dataset = None, reading.open(paths, weight=weight)
@@ -77,7 +77,8 @@ def evaluate(
 
     tables = _by_threshold(evaluation, classes)
     if report:
-        write_report(report, model, None if folds else dataset, evaluation)
+        name = f"{type(estimator).__name__}, in {folds} folds" if folds else paths[0]
+        write_report(report, evaluation, tables, dataset, name, model)
         note(f"Wrote {report}")
     if json:
         listed = [{"label": label, **row} for label in tables for row in tables[label]._records()]
@@ -94,7 +95,9 @@ def _test_rows(files: list[str], reading: LabelledReadOptions, model: "Estimator
     return reading.open(files, model, remembered=unweighted)
 
 
-def _compare(paths: list[str], reading: LabelledReadOptions, json: bool, jobs: int | None) -> None:
+def _compare(
+    paths: list[str], reading: LabelledReadOptions, json: bool, jobs: int | None, report: str | None
+) -> None:
     names = list(takewhile(is_model, paths)) or paths[:1]
     models = {name: open_model(name, jobs) for name in names}
     if len(names) == len(paths):
@@ -104,6 +107,14 @@ def _compare(paths: list[str], reading: LabelledReadOptions, json: bool, jobs: i
     dataset = _test_rows(paths[len(names) :], reading, models[names[0]])
     with working_on(dataset, "Comparing"):
         comparison = textbayes.compare(models, dataset)
+    if report:
+        from textbayes.report.page import write_report
+
+        best = models[comparison.best]
+        evaluation = textbayes.evaluate(best, dataset)
+        tables = _by_threshold(evaluation, None)
+        write_report(report, evaluation, tables, dataset, comparison.best, best, comparison)
+        note(f"Wrote {report}")
     if json:
         show_json(comparison.to_dict())
     else:

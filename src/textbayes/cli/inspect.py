@@ -60,6 +60,8 @@ def inspect(
 
 
 def _show(model: "Estimator", top: int) -> None:
+    from textbayes.explain.names import plain_name
+
     lines = [f"{type(model).__name__}: {size_of(model)}"]
     in_use = [f"{name}={v}" for name, v in settings(model).items() if v or name == "lowercase"]
     if in_use:
@@ -68,9 +70,9 @@ def _show(model: "Estimator", top: int) -> None:
         text = " + ".join(map(repr, columns["text"]))
         lines.append(f"Columns: text from {text}, label from {columns['label']!r}")
     show("\n".join([*lines, *tuning_summary(model), ""]))
-    strongest = model.top_features(top)
-    rows = [
-        [str(label), f"{texts:,}", ", ".join(f"{name} ({s:.1f})" for name, s in strongest[label])]
-        for label, texts in model.class_documents_.items()
-    ]
+    strongest = {
+        label: ", ".join(f"{plain_name(name)} ({strength:.1f})" for name, strength in features)
+        for label, features in model.top_features(top).items()
+    }
+    rows = [[str(each), f"{n:,}", strongest[each]] for each, n in model.class_documents_.items()]
     show(text_table(["Class", "Texts", "Strongest features (λ)"], rows, ragged=True))

@@ -247,17 +247,17 @@ class Predictor(Parameters, ABC):
         with self._fitted().scoring(self.n_jobs) as scorer:
 
             def keep(extractor: Extractor, chunk: Chunk, verdicts: Verdicts) -> list[list[str]]:
-                return main_reasons(scorer, extractor, chunk, verdicts.matrix, count)
+                return main_reasons(scorer, extractor, chunk, verdicts.matrix, count, plain=False)
 
             return list(chain(*scorer.map(self._texts(texts), JOINT, self.n_jobs, keep)))
 
     def _reasons_for(self, texts: Column, joint: Floats, count: int) -> Iterator[list[str]]:
-        """`reasons`, for texts whose joint scores are known already. It overwrites those."""
+        """`reasons` in plain words, from the texts' joint scores, which it overwrites."""
         with self._fitted().scoring(self.n_jobs) as scorer:
             extractor = scorer.extractor()
             for chunk in text_chunks(self._texts(texts)):
                 scores = joint[chunk.first_row : chunk.first_row + chunk.rows]
-                yield from main_reasons(scorer, extractor, chunk, scores, count)
+                yield from main_reasons(scorer, extractor, chunk, scores, count, plain=True)
 
     def top_features(self, count: int = 10) -> overview.TopFeatures:
         """Each class's strongest features, with their λ against the other classes."""

@@ -38,6 +38,14 @@ class Standing:
     learnt_rows: int
     """The rows that it remembers from training, which flatter it."""
 
+    @property
+    def verdict(self) -> str:
+        if self.p_value is None:
+            return "the best here"
+        verdict = "worse, by more than chance" if self.worse else "the difference may be chance"
+        p_value = f"p = {self.p_value:.2g}" if self.p_value >= 1e-6 else "p < 1e-06"
+        return f"{verdict} ({self.wins:,} won, {self.losses:,} lost, {p_value})"
+
 
 class Comparison(TabularDict[Any, Standing]):
     """By a model's name or position, the most accurate first."""
@@ -60,7 +68,7 @@ class Comparison(TabularDict[Any, Standing]):
                 str(name),
                 f"{each.accuracy:.2%}",
                 f"{each.low:.2%} to {each.high:.2%}",
-                _verdict(each),
+                each.verdict,
             ]
             for name, each in self.items()
         ]
@@ -73,14 +81,6 @@ class Comparison(TabularDict[Any, Standing]):
         return text_table(header, rows, ragged=True) + "".join(flattered)
 
     __str__ = __repr__
-
-
-def _verdict(standing: Standing) -> str:
-    if standing.p_value is None:
-        return "the best here"
-    verdict = "worse, by more than chance" if standing.worse else "the difference may be chance"
-    p_value = f"p = {standing.p_value:.2g}" if standing.p_value >= 1e-6 else "p < 1e-06"
-    return f"{verdict} ({standing.wins:,} won, {standing.losses:,} lost, {p_value})"
 
 
 def compare(

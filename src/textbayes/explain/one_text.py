@@ -7,7 +7,9 @@ import numpy as np
 from textbayes.arrays import Array, Floats
 from textbayes.errors import SettingsError
 from textbayes.explain.explanation import Contribution, Explanation
-from textbayes.explain.segments import segments
+from textbayes.explain.segments import pieces_of
+from textbayes.explain.wording import Verdict, word_explanation
+from textbayes.explain.words import Occurrences, Words
 from textbayes.inputs.chunks import one_text
 from textbayes.inputs.labels import Classes, Label
 from textbayes.scoring.score_texts import JOINT, Trace
@@ -21,7 +23,8 @@ def explain_text(
     scorer: Scorer, text: str, label: Label | None, against: Label | None
 ) -> Explanation:
     # By occurrence in the text:
-    names = np.array(scorer.analyzer.features(text), object)
+    own, numbers = scorer.analyzer.listed(text)
+    names = np.array(own.names(np.arange(len(own))), object)[numbers]
     extractor, weights, labels = (
         scorer.analyzer.locator(scorer.idf),
         scorer.weights,
@@ -30,7 +33,8 @@ def explain_text(
     verdicts = scorer.score_chunk(extractor, one_text(text), JOINT)
     scratch, trace = extractor.scratch, Trace(*extractor.scratch.trace.tolist())
     found, spans = scratch.found[: trace.found], extractor.spans(trace.found)
-    known = (found >= 0) & (weights.known[found] > 0)
+    attested = weights.known[found] * (found >= 0)
+    known = attested > 0
     log_proba = verdicts.matrix[0] - np.logaddexp.reduce(verdicts.matrix[0])
     first, second = _choose_classes(labels, log_proba, label, against)
     pair = weights.order[[first, second]]
@@ -41,26 +45,47 @@ def explain_text(
     shares[known] = _shared(ids[: trace.known], evidence[: trace.known], found[known])
     owners = names[scratch.cells[trace.known : trace.counted]]
     shares[unknown] = _shared(owners, evidence[trace.known :], names[unknown])
+    guessed_by = np.full(len(found), "", object)
+    guessed_by[~known & (shares != 0)] = "its spelling"
     shown = known | (shares != 0)
     parts = list(zip(names[shown], shares[shown].tolist(), spans[shown].tolist(), strict=True))
 
     log_odds = float(log_proba[first] - log_proba[second])
     start = float(np.subtract(*(weights.blank if trace.blank else weights.bias)[pair]))
     absence = float(np.subtract(*(weights.bias - weights.prior)[pair]))
+    memory = float(log_odds - start - shares.sum()) if verdicts.learnt[0] else 0.0
     if verdicts.learnt[0]:
-        parts.append((REMEMBERED, log_odds - start - shares.sum(), [0, len(text)]))
-    return Explanation(
-        text=text,
+        parts.append((REMEMBERED, memory, [0, len(text)]))
+
+    pieces = pieces_of(spans[: trace.tokens], ~known[: trace.tokens], spans, shares)
+    occurrences = Occurrences(names, own.kinds[numbers], spans, shares, attested, guessed_by)
+    blank, familiarity = float(np.subtract(*weights.blank[pair])), verdicts.familiarity[0]
+    verdict = Verdict(
         label=labels[first],
         against=labels[second],
+        probabilities=np.exp(log_proba[[first, second]]).tolist(),
+        log_odds=log_odds,
+        start=blank - absence,
+        offset=start - blank,
+        absence=absence,
+        memory=memory,
+        known=bool(verdicts.known[0]),
+        familiar=None if np.isnan(familiarity) else bool(familiarity >= 0),
+    )
+    return Explanation(
+        text=text,
+        label=verdict.label,
+        against=verdict.against,
         probabilities=dict(zip(labels, np.exp(log_proba).tolist(), strict=True)),
         log_odds=log_odds,
         prior=start - absence,
         absence=absence,
         contributions=_contributions(parts),
         unknown=tuple(dict.fromkeys(names[unknown])),
-        known=bool(verdicts.known[0]),
-        segments=segments(text, spans[: trace.tokens], ~known[: trace.tokens], spans, shares),
+        known=verdict.known,
+        familiar=verdict.familiar,
+        segments=pieces.segments(text),
+        wording=word_explanation(text, Words(text, pieces, occurrences), verdict),
     )
 
 

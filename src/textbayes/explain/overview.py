@@ -16,6 +16,8 @@ from textbayes.tabular import TabularDict
 from textbayes.vocabulary import keys
 
 MOST_TABLE_CELLS = 300_000_000
+_DECISIVE = 10  # a word with this λ settles most texts, so more adds no merit
+_LONGEST_WORD = 40  # bytes
 
 
 class TopFeatures(TabularDict[Label, list[tuple[str, float]]]):
@@ -41,8 +43,10 @@ def top_features(scorer: Scorer, counts: Counts, count: int) -> TopFeatures:
     positions, labels, amounts = counts.entries(shown)
     strengths = merits = contrasts(scorer.weights, shown[positions], labels)
     if scorer.weights.fragments.used[0]:
-        # Spelling gives the largest weights to long freaks of one text, such as "baaaaaaad".
-        merits = strengths * np.sqrt(amounts)
+        # Spelling gives the largest weights to long freaks, such as "baaaaaaad" or base64.
+        merits = strengths.clip(max=_DECISIVE) * np.sqrt(amounts)
+        high = counts.vocabulary.raw_keys[shown[positions], 1]
+        merits[(high & keys.LONG != 0) & (high >> 40 & keys.LONGEST_SPELLING > _LONGEST_WORD)] = 0
     by_class = np.argsort(labels.astype(np.uint16), kind="stable")
     bounds = np.searchsorted(labels[by_class], np.arange(len(scorer.weights.bias) + 1))
 

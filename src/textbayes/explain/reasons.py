@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from textbayes.arrays import Floats, Ids, Ints
+from textbayes.arrays import Bools, Floats, Ids, Ints
+from textbayes.explain.names import is_punctuation, plain_name
 from textbayes.inputs.chunks import Chunk
 from textbayes.jit.compiling import inline, kernel
 from textbayes.scoring.answers import highest
@@ -27,7 +28,13 @@ def _shown_as(vocabulary: HashTable, feature: int) -> int:
 
 @kernel
 def strongest_reasons(
-    vocabulary: HashTable, offsets: Ints, ids: Ids, evidence: Floats, scratch: Scratch, out: Ids
+    vocabulary: HashTable,
+    offsets: Ints,
+    ids: Ids,
+    evidence: Floats,
+    passed_over: Bools,
+    scratch: Scratch,
+    out: Ids,
 ) -> None:
     """For each text, write the features with the most evidence in all, strongest first."""
     features, sums = scratch.ids, scratch.values
@@ -42,7 +49,7 @@ def strongest_reasons(
                 features[before], sums[before] = feature, 0.0
                 scratch.seen[place] += before
             scratch.seen[place] -= 1
-            sums[scratch.seen[place] & 0xFFFFFFFF] += evidence[index]
+            sums[scratch.seen[place] & 0xFFFFFFFF] += evidence[index] * (not passed_over[feature])
         for index in range(distinct):
             scratch.seen[scratch.cells[index]] = 0
         for rank in range(min(out.shape[1], distinct)):
@@ -57,17 +64,25 @@ MOST_REASONS = 100
 
 
 def main_reasons(
-    scorer: Scorer, extractor: Extractor, chunk: Chunk, joint: Floats, count: int
+    scorer: Scorer, extractor: Extractor, chunk: Chunk, joint: Floats, count: int, plain: bool
 ) -> list[list[str]]:
-    """For each text, the features that most favour its label. It overwrites the `joint` scores."""
+    """For each text, the features that most favour its label. It overwrites the `joint` scores.
+
+    `plain` reasons are for people: named as they would write them, and never bare punctuation.
+    """
     vocabulary, weights = scorer.vocabulary, scorer.weights
     listing = extractor.listing(chunk, vocabulary, grow=False, weighted=True)
     label, against = weights.order[highest(joint, 2)[0]].repeat(np.diff(listing.offsets), axis=0).T
     evidence = listing.values * log_ratios(weights, listing.ids, label, against)
-    reasons = np.full((chunk.rows, count), -1, np.int32)
-    strongest_reasons(
-        vocabulary.table, listing.offsets, listing.ids, evidence, extractor.scratch, reasons
-    )
-    distinct = np.unique(reasons[reasons >= 0])
-    names = dict(zip(distinct.tolist(), vocabulary.names(distinct), strict=True))
-    return [[names[feature] for feature in row if feature >= 0] for row in reasons.tolist()]
+    passed_over = np.zeros(len(vocabulary), np.bool_)
+    found = vocabulary.table, listing.offsets, listing.ids, evidence, passed_over
+    names: dict[int, str] = {}
+    while True:
+        reasons = np.full((chunk.rows, count), -1, np.int32)
+        strongest_reasons(*found, extractor.scratch, reasons)
+        new = np.setdiff1d(reasons, [-1, *names])
+        named = dict(zip(new.tolist(), vocabulary.names(new), strict=True))
+        names |= {feature: plain_name(named[feature]) for feature in named} if plain else named
+        if not (marks := [each for each in named if plain and is_punctuation(named[each])]):
+            return [[names[feature] for feature in row if feature >= 0] for row in reasons.tolist()]
+        passed_over[marks] = True

@@ -1,31 +1,47 @@
 """Cut a text into pieces to colour, and share its evidence among them."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from textbayes.arrays import Array, Bools, Floats, Ids
-from textbayes.explain.explanation import Segment
 
 
-def segments(
-    text: str, tokens: Ids, unknown: Bools, places: Ids, shares: Floats
-) -> tuple[Segment, ...]:
+class Segment(NamedTuple):
+    text: str
+    evidence: float
+    """A word's own evidence plus its share of the phrases it is in; 0 between words."""
+    unknown: bool
+
+
+class Pieces(NamedTuple):
+    """The parts of a text that count, in order."""
+
+    spans: Ids
+    evidence: Floats
+    unknown: Bools
+
+    def segments(self, text: str) -> tuple[Segment, ...]:
+        """These and all that lies between them."""
+        found: list[Segment] = []
+        done = 0
+        for (start, end), value, flag in zip(*(each.tolist() for each in self), strict=True):
+            found += Segment(text[done:start], 0.0, False), Segment(text[start:end], value, flag)
+            done = end
+        return tuple(each for each in (*found, Segment(text[done:], 0.0, False)) if each.text)
+
+
+def pieces_of(tokens: Ids, unknown: Bools, places: Ids, shares: Floats) -> Pieces:
     """`unknown` goes with the spans in `tokens`, and `shares` with those in `places`."""
     # A lexicon can match what is no token, such as a stop word or an emoticon.
-    firsts, ends = _overlapped(tokens, places)
-    pieces = _joined(np.concatenate([tokens, places[firsts >= ends]]))
-    evidence = _spread(shares, *_overlapped(pieces, places), len(pieces))
-    is_unknown = np.bincount(_overlapped(pieces, tokens[unknown])[0], minlength=len(pieces)) > 0
-
-    found: list[Segment] = []
-    done = 0
-    columns = pieces.tolist(), evidence.tolist(), is_unknown.tolist()
-    for (start, end), value, flag in zip(*columns, strict=True):
-        found += Segment(text[done:start], 0.0, False), Segment(text[start:end], value, flag)
-        done = end
-    return tuple(each for each in (*found, Segment(text[done:], 0.0, False)) if each.text)
+    firsts, ends = overlapped(tokens, places)
+    spans = _joined(np.concatenate([tokens, places[firsts >= ends]]))
+    evidence = _spread(shares, *overlapped(spans, places), len(spans))
+    is_unknown = np.bincount(overlapped(spans, tokens[unknown])[0], minlength=len(spans)) > 0
+    return Pieces(spans, evidence, is_unknown)
 
 
-def _overlapped(pieces: Ids, spans: Ids) -> tuple[Array, Array]:
+def overlapped(pieces: Ids, spans: Ids) -> tuple[Array, Array]:
     """For each span, the range of the ordered `pieces` that it touches."""
     firsts = np.searchsorted(pieces[:, 1], spans[:, 0], "right")
     return firsts, np.searchsorted(pieces[:, 0], spans[:, 1])

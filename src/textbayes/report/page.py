@@ -1,17 +1,25 @@
 """Choose what the report shows, and write it."""
 
 import os
-from collections.abc import Iterable
+import shlex
+from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 import jinja2
 from markupsafe import Markup, escape
 
 from textbayes import __version__
+from textbayes.deciding.bounds import interval
+from textbayes.display import percent, shortened, some
 from textbayes.estimators.estimator import Estimator
+from textbayes.evaluation.by_threshold import OperatingPoints
+from textbayes.evaluation.comparing import Comparison
 from textbayes.evaluation.result import Evaluation
+from textbayes.explain.names import plain_name
 from textbayes.files.atomic import atomic_write
-from textbayes.inputs.examples import Batch
+from textbayes.files.reading.dataset import Dataset
+from textbayes.inputs.labels import Label
 from textbayes.report.matrix import matrix_rows, most_confused
 from textbayes.report.mistakes import surest_mistakes
 
@@ -24,23 +32,25 @@ _WORDS_PER_CLASS = 8
 
 def write_report(
     path: str | os.PathLike[str],
-    model: Estimator | None,
-    batches: Iterable[Batch] | None,
     evaluation: Evaluation,
+    tables: Mapping[Label, OperatingPoints],
+    dataset: Dataset,
+    name: str,
+    model: Estimator | None = None,
+    comparison: Comparison | None = None,
 ) -> None:
-    """Write `evaluation`, which `model` got on `batches`, as one self-contained page.
+    """Write `evaluation`, which the model of this `name` got, as one self-contained page.
 
     A cross-validation has no one model, so its page has no words and no mistaken texts.
     """
     content: dict[str, Any] = _figures(evaluation) | {"words": None, "mistakes": None}
+    content |= {"name": name, "files": dataset.files, "tables": tables, "comparison": comparison}
     if model is not None:
         top = model.top_features(_WORDS_PER_CLASS)
         listed = dict.fromkeys([*content["classes"], *top])
         words = [(label, top[label]) for label in listed if label in top]
         content |= {"words": words[:_MOST_CLASSES_LISTED], "model_classes": len(top)}
-        content["has_negated_words"] = any("NOT_" in word for _, row in words for word, _ in row)
-        if batches is not None:
-            content["mistakes"] = surest_mistakes(model, batches)
+        content["mistakes"] = surest_mistakes(model, dataset)
     page = _templates().get_template("report.html").render(content)
     with atomic_write(path) as file:
         file.write(page.encode(errors="replace"))
@@ -57,6 +67,7 @@ def _figures(evaluation: Evaluation) -> dict[str, Any]:
         "version": __version__,
         "evaluation": evaluation,
         "many": many,
+        "intervals": _intervals(evaluation),
         "classes": weakest[:_MOST_CLASSES_LISTED] if many else labels,
         "matrix": matrix_rows(evaluation, in_view),
         "whole_matrix": matrix_rows(evaluation, labels) if has_whole_matrix else None,
@@ -74,15 +85,30 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"percent": _percent, "number": "{:,}".format, "breakable": _breakable}
+    templates.filters |= {
+        "percent": percent,
+        "number": "{:,}".format,
+        "breakable": _breakable,
+        "plain": plain_name,
+        "shortened": shortened,
+        "some": some,
+        "quoted": shlex.quote,
+    }
     return templates
 
 
-def _percent(share: float) -> str:
-    """Rounding never turns "almost" into all or none."""
-    if 0.9995 <= share < 1:
-        return ">99.9%"
-    return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
+def _intervals(evaluation: Evaluation) -> dict[Label, list[tuple[float, float] | None]]:
+    """By class, the 95 % intervals of its precision and its recall."""
+    given: Counter[Label] = Counter()
+    for cell in evaluation.confusions:
+        given[cell.predicted] += cell.rows
+    return {
+        label: [
+            interval(round(scores.recall * scores.support), rows) if rows else None
+            for rows in (given[label], scores.support)
+        ]
+        for label, scores in evaluation.per_class.items()
+    }
 
 
 def _breakable(label: object) -> Markup:

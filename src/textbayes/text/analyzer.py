@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 
-from textbayes.arrays import Floats
+from textbayes.arrays import Floats, Ids
 from textbayes.inputs.chunks import one_text
 from textbayes.text.extractor import NO_IDF, Extractor
 from textbayes.text.rule_table import build_rules
@@ -32,7 +32,12 @@ class Analyzer:
         return extractor
 
     def features(self, text: str, tokens_only: bool = False) -> list[str]:
+        vocabulary, ids = self.listed(text, tokens_only)
+        return vocabulary.names(ids)
+
+    def listed(self, text: str, tokens_only: bool = False) -> tuple[Vocabulary, Ids]:
+        """Every occurrence of a feature, by its number in a vocabulary of this text alone."""
         chunk = one_text(text)
         vocabulary = Vocabulary(min(len(text), 1 << 16))
         listing = self.locator().listing(chunk, vocabulary, grow=True, weighted=False)
-        return vocabulary.names(listing.ids[: listing.tokens[0] if tokens_only else None])
+        return vocabulary, listing.ids[: listing.tokens[0] if tokens_only else None]

@@ -126,6 +126,10 @@ class Dataset:
         return "; ".join(f"{some(names)} ({how})" for how, names in files.items())
 
     @property
+    def files(self) -> list[str]:
+        return [each.source.name for each in self._inputs]
+
+    @property
     def remembered(self) -> dict[str, Any]:
         """The columns in use, as JSON for a model to keep and hand back to `read`."""
         first = self._inputs[0]
