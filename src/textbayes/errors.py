@@ -9,6 +9,14 @@ class DataError(TextBayesError):
     """Texts, labels, weights or a data file cannot be used as given."""
 
 
+class LateListsError(DataError):
+    """A row far down a file has several labels. From its next pass, `dataset` gives lists."""
+
+    def __init__(self, message: str, dataset: object = None) -> None:
+        super().__init__(message)
+        self.dataset = dataset
+
+
 class SettingsError(TextBayesError):
     """An option has a wrong value, or does not go with another."""
 

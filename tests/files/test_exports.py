@@ -89,16 +89,29 @@ def test_a_question_about_one_label_has_two_classes(saved):
 
 
 @pytest.mark.parametrize(
-    "record",
+    "export",
     [
-        {"text": "a", "cats": {"x": 1, "y": 1}},
-        {"text": "a", "accept": ["x", "y"], "answer": "accept"},
-        {"data": {"text": "a"}, "annotations": [annotation("x"), annotation("y")]},
+        lambda labels: {"text": "a", "label": labels},
+        lambda labels: {"text": "a", "cats": {each: each in labels for each in "xyz"}},
+        lambda labels: {"text": "a", "accept": labels, "answer": "accept"},
+        lambda labels: {"text": "a", "label": {"choices": labels} if labels != ["z"] else "z"},
+        lambda labels: {
+            "data": {"text": "a"},
+            "annotations": [annotation(*labels), annotation(*labels[::-1])],
+        },
     ],
 )
-def test_one_of_several_labels_is_never_picked(saved, record):
-    with pytest.raises(DataError, match=r'row 1, has a list.*\["x", "y"\]'):
-        list(read(saved(json.dumps(record), "export.json")))
+def test_an_export_with_several_labels(saved, export):
+    labels = [["z"], ["x", "y"], []]
+    assert read(saved(lines(map(export, labels)), "export.json")).labels == labels
+
+
+def test_people_who_disagree_do_not_make_several_labels(saved):
+    both = {"data": {"text": "a"}, "annotations": [annotation("x"), annotation("y", "z")]}
+    path = saved(lines([both | {"annotations": []}, both]), "export.json")
+    with pytest.raises(DataError, match=r"row 2.*disagree.*annotations\.0\.result"):
+        read(path)
+    assert read(path, label="annotations.1.result.value.choices").labels == [["y", "z"]]
 
 
 def test_dotted_paths(saved, tmp_path):

@@ -73,7 +73,7 @@ def test_json_lines_that_change_after_the_sample_lose_nothing(saved):
         ('{"text": "cut', "line 1501,"),
         ("[1]", "line 1501,"),
         ("null", "line 1501, is not a JSON object"),
-        ('{"text": "a", "label": ["x", "y"]}', "row 1501, has a list"),
+        ('{"text": "a", "label": ["x", "y"]}', "row 1501, has the labels.*multilabel=True"),
     ],
 )
 def test_a_broken_json_line_is_named(saved, last, cause):
@@ -150,8 +150,8 @@ def test_fasttext_lines(saved):
     data = read(saved("__label__a one two\r\n\r\nthree __label__b\r\nno label\r\n", "d.txt"))
     assert (data.texts, data.labels) == (["one two", "three"], ["a", "b"])
     assert data.notes == ["Passed over 1 row with no label."]
-    with pytest.raises(DataError, match="line 3, has several labels"):
-        read(saved("__label__a one\n\n__label__a __label__b two\n", "d.txt"))
+    data = read(saved("__label__a one\n\n__label__a two __label__b\nthree\n", "d.txt"))
+    assert (data.texts, data.labels) == (["one", "two", "three"], [["a"], ["a", "b"], []])
 
 
 def test_a_folder_for_each_class(saved, tmp_path):

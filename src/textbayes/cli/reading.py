@@ -59,8 +59,17 @@ class ReadOptions:
 @dataclass(frozen=True)
 class LabelledReadOptions(ReadOptions):
     label: Annotated[
-        str | None,
-        _option(metavar="COL", help="The label column, by name, position or dotted path."),
+        list[str] | None,
+        _option(
+            metavar="COL",
+            help="The label column, by name, position or dotted path. Repeat for several labels.",
+        ),
+    ] = None
+    label_separator: Annotated[
+        str | None, _option(metavar="CHAR", help="What stands between the labels in one cell.")
+    ] = None
+    multilabel: Annotated[
+        bool | None, _option(help="Whether a text has a list of labels, or exactly one.")
     ] = None
     keep_label_case: Annotated[
         bool, _option("--keep-label-case", help="Keep labels apart that differ only in case.")

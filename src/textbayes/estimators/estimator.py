@@ -18,6 +18,7 @@ from textbayes.estimators.predictor import Predictor
 from textbayes.inputs.columns import Column, stored
 from textbayes.inputs.examples import Batch, Columns, as_batches, repeatable
 from textbayes.inputs.labels import Label
+from textbayes.inputs.late_lists import again_for_lists
 from textbayes.inputs.mail_cells import is_mail
 from textbayes.methods.merging import common_settings
 from textbayes.methods.method import Method
@@ -62,6 +63,7 @@ class Estimator(Predictor):
     def _passes(self) -> int:
         return 1
 
+    @again_for_lists
     def fit(
         self, texts: Column, labels: Column | None = None, sample_weight: Column | None = None
     ) -> Self:
@@ -103,6 +105,7 @@ class Estimator(Predictor):
         part._adopt(part._train(Analyzer(part._settings()), _checked(part._runner(batches))))
         return part
 
+    @again_for_lists
     def partial_fit(
         self, texts: Column, labels: Column | None = None, sample_weight: Column | None = None
     ) -> Self:
@@ -122,6 +125,7 @@ class Estimator(Predictor):
         self.reads_mail_ |= is_mail(texts)
         return self
 
+    @again_for_lists
     def forget(
         self, texts: Column, labels: Column | None = None, sample_weight: Column | None = None
     ) -> Self:

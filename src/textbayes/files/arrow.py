@@ -54,6 +54,29 @@ def numbers(values: NDArray[Any], valid: NDArray[np.bool_] | None = None) -> pa.
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [mask, data])
 
 
+def lists(
+    items: pa.Array, sizes: NDArray[Any], valid: NDArray[np.bool_] | None = None
+) -> pa.LargeListArray:
+    """Cut `items` into lists of these sizes, null where not `valid`."""
+    offsets = pa.py_buffer(np.concatenate([[0], sizes.cumsum()]).astype(np.int64))
+    mask = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
+    kind = pa.large_list(items.type)
+    return pa.Array.from_buffers(kind, len(sizes), [mask, offsets], children=[items])
+
+
+def lengths(column: pa.Array) -> NDArray[np.int64]:
+    """Of lists, with 0 for null."""
+    return np.diff(np.from_dlpack(column.offsets)).astype(np.int64) * as_flags(column.is_valid())
+
+
+def booleans(flags: NDArray[np.bool_]) -> pa.Array:
+    return numbers(flags.astype(np.uint8)).cast(pa.bool_())
+
+
+def as_flags(column: pa.BooleanArray) -> NDArray[np.bool_]:
+    return np.from_dlpack(column.cast(pa.uint8())).astype(np.bool_)
+
+
 def label_values(labels: Sequence[object]) -> pa.Array:
     """Make an array of labels that are all strings, integers, floats or booleans."""
     return strings(map(str, labels)).cast(label_type(labels))
@@ -84,15 +107,15 @@ def as_text(column: pa.Array) -> pa.Array:
     """Spell a column of any type as text, with an empty text for a missing value."""
     if isinstance(column.type, pa.JsonType):
         cells = column.storage.to_pylist()
-        column = strings(cell and _spell(json.loads(cell)) for cell in cells)
+        column = strings(cell and spell(json.loads(cell)) for cell in cells)
     elif isinstance(column.type, pa.UuidType):
-        column = strings(map(_spell, column.to_pylist()))
+        column = strings(map(spell, column.to_pylist()))
     elif pa.types.is_floating(column.type):
         column = pc.if_else(pc.is_nan(column), pa.nulls(1, column.type)[0], column)
     try:
         texts = column.cast(TEXT)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        texts = strings(map(_spell, column.to_pylist()))
+        texts = strings(map(spell, column.to_pylist()))
     return pc.fill_null(texts, string("")) if texts.null_count else texts
 
 
@@ -114,7 +137,7 @@ def to_json(value: object) -> str:
         return to_json(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None))
 
 
-def _spell(value: object) -> str | None:
+def spell(value: object) -> str | None:
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
     if isinstance(value, bool | list | dict):

@@ -31,11 +31,13 @@ class Request:
     """The arguments of `read`, which describes them."""
 
     text: Sequence[str]
-    label: str | None
+    label: Sequence[str]
     was: str | None
     weight: str | None
     as_label: str | None
     labelled: bool
+    multilabel: bool | None
+    label_separator: str | None
     separator: str | None
     header: bool | None
     format: str | None
@@ -44,6 +46,12 @@ class Request:
     classes: Sequence[object]
     keep_columns: bool
     live: bool
+
+    @property
+    def remembered_labels(self) -> list[Any]:
+        """A model keeps one label column by itself, and several in a list."""
+        label = self.remembered.get("label") or []
+        return label if isinstance(label, list) else [label]
 
 
 @dataclass(frozen=True)
@@ -89,8 +97,8 @@ def plain(name: str) -> str:
 
 def expected_names(request: Request) -> frozenset[str]:
     """The names that show a row to be the header."""
-    remembered = [*request.remembered.get("text", []), request.remembered.get("label")]
-    given = [*request.text, request.label, request.was, request.weight, *remembered]
+    remembered = [*request.remembered.get("text", []), *request.remembered_labels]
+    given = [*request.text, *request.label, request.was, request.weight, *remembered]
     names = {plain(name) for name in given if isinstance(name, str) and not name.isdecimal()}
     return (TEXT_NAMES | LABEL_NAMES | names) - class_names(request) - {""}
 

@@ -1,12 +1,12 @@
 """One text a line: plain, or with fastText's `__label__` marks."""
 
+import re
 from collections.abc import Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textbayes.errors import DataError
-from textbayes.files.arrow import is_blank, one_string, string, strings
+from textbayes.files.arrow import count, is_blank, one_string, string, strings, to_json
 from textbayes.files.formats.file_table import SAMPLE_ROWS, FileTable, Request
 from textbayes.files.formats.source import Source
 
@@ -27,12 +27,9 @@ def open_fasttext(source: Source, request: Request) -> FileTable:
     def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
         for block in source.blocks():
             lines = _split(block.data)
-            if request.labelled:
-                _refuse_several_labels(source.name, block.line, lines)
             lines = lines.filter(pc.invert(is_blank(lines)))
             texts = pc.utf8_trim_whitespace(pc.replace_substring_regex(lines, FASTTEXT_LABEL, ""))
-            labels = pc.struct_field(pc.extract_regex(lines, FASTTEXT_LABEL), "label")
-            yield pa.RecordBatch.from_arrays([texts, labels], ["text", "label"]).select(names)
+            yield pa.RecordBatch.from_arrays([texts, _labels(lines)], header).select(names)
 
     header = ["text", "label"]
     sample = next(batches(header)).slice(0, SAMPLE_ROWS)
@@ -46,10 +43,12 @@ def _split(data: bytes) -> pa.Array:
     return lines[:-1] if lines[-1].equals(string("")) else lines
 
 
-def _refuse_several_labels(name: str, first_line: int, lines: pa.Array) -> None:
-    several = pc.indices_nonzero(pc.match_substring_regex(lines, FASTTEXT_LABEL + r".*\s__label__"))
-    if len(several):
-        raise DataError(
-            f"{name}, line {first_line + several[0].as_py()}, has several labels, and a text can "
-            "have only one. Keep one label a line, or train a model for each label."
-        )
+def _labels(lines: pa.Array) -> pa.Array:
+    """Each line's label, or a list in JSON where it has several."""
+    labels = pc.struct_field(pc.extract_regex(lines, FASTTEXT_LABEL), "label")
+    several = pc.match_substring_regex(lines, FASTTEXT_LABEL + r".*\s__label__\S")
+    if not count(several):
+        return labels
+    find = re.compile(FASTTEXT_LABEL, re.ASCII).findall
+    listed = strings(to_json(find(line)) for line in lines.filter(several).to_pylist())
+    return pc.replace_with_mask(labels, several, listed)

@@ -78,7 +78,7 @@ def _labels(source: Source, request: Request, files: list[Member] | None) -> lis
         labels = labels if any(labels) else [own] * len(files)
     # `learn MODEL today.mbox` must not make a class called "today".
     stray = request.classes and set(labels) == {own} and plain(own) not in class_names(request)
-    if request.label is None and (stray or not any(labels)):
+    if not request.label and (stray or not any(labels)):
         raise DataError(
             f"Nothing says which class the mail in {source.name} has. Put it in a folder or an "
             "mbox that is named after the class, or give `learn` or `forget` --as LABEL."

@@ -14,6 +14,7 @@ from textbayes.files.formats.file_table import (
     is_number,
     plain,
 )
+from textbayes.files.reading.label_cells import written_list
 
 
 @dataclass(frozen=True)
@@ -21,17 +22,19 @@ class Roles:
     """The columns that play each part, by position from 0."""
 
     text: list[int]
-    label: int | None
+    label: list[int]
     was: int | None
     weight: int | None
 
     @property
     def used(self) -> list[int]:
-        return [i for i in (*self.text, self.label, self.was, self.weight) if i is not None]
+        return [i for i in (*self.text, *self.label, self.was, self.weight) if i is not None]
 
     def describe(self, table: FileTable) -> str:
-        roles = {"label": self.label, "former label": self.was, "weight": self.weight}
+        roles = {"former label": self.was, "weight": self.weight}
         parts = ["text from " + " + ".join(_title(table, i) for i in self.text)]
+        if self.label:
+            parts.append("label from " + some([_title(table, i) for i in self.label], 10))
         parts += [f"{role} from {_title(table, i)}" for role, i in roles.items() if i is not None]
         return ", ".join(parts)
 
@@ -40,7 +43,8 @@ class Roles:
         keys: list[str | int] = list(range(1, len(table.names) + 1))
         if table.header:
             keys = list(table.names)
-        label = None if self.label is None else keys[self.label]
+        labels = [keys[i] for i in self.label]
+        label = labels if len(labels) > 1 else next(iter(labels), None)
         columns = {"text": [keys[i] for i in self.text], "label": label, "width": len(keys)}
         return columns if self.weight is None else columns | {"weight": keys[self.weight]}
 
@@ -52,16 +56,16 @@ def choose_columns(file: str, table: FileTable, request: Request) -> Roles:
         return None if wanted is None else _find(file, table, flag, wanted)
 
     text = [_find(file, table, "--text", wanted) for wanted in request.text]
-    label = given("--label", request.label)
+    label = [_find(file, table, "--label", wanted) for wanted in request.label]
     was, weight = given("--was", request.was), given("--weight", request.weight)
 
     def free() -> list[int]:
-        return [i for i in range(len(table.names)) if i not in (*text, label, was, weight)]
+        return [i for i in range(len(table.names)) if i not in (*text, *label, was, weight)]
 
     old_text, old_label = _remembered(table, request)
     if not text and set(old_text) <= set(free()):
         text = old_text
-    if label is None and old_label in free():
+    if not label and set(old_label) <= set(free()):
         label = old_label
     if (
         weight is None
@@ -69,15 +73,15 @@ def choose_columns(file: str, table: FileTable, request: Request) -> Roles:
         and (old := _remembered_weight(table, request)) in free()
     ):
         weight = old
-    if label is None and len(found := _usual(table, free(), "label", LABEL_NAMES)) == 1:
-        label = found[0]
+    if not label and len(found := _usual(table, free(), "label", LABEL_NAMES)) == 1:
+        label = found
     if not text and len(found := _usual(table, free(), "text", TEXT_NAMES)) == 1:
         text = found
 
     left = [i for i in free() if table.values[i] and (table.header is None or table.header[i])]
-    if not text and label is None and len(left) == 2:
+    if not text and not label and len(left) == 2:
         label = _plainer_label(table, *left)
-        text = [] if label is None else [i for i in left if i != label]
+        text = [i for i in left if label and i not in label]
     if not text and len(table.names) == 1 and table.header is None:
         text = free()
     if not text and len(found := [i for i in left if _could_be_text(table.values[i])]) == 1:
@@ -85,13 +89,13 @@ def choose_columns(file: str, table: FileTable, request: Request) -> Roles:
     left = [i for i in left if i not in text]
     if not text:
         raise _undecided(file, table, "text", sorted(left, key=lambda i: -_length(table, i)))
-    if request.labelled and label is None:
+    if request.labelled and not label:
         likely = [i for i in left if _could_be_label(table.values[i])]
         if len(left) != 1 or not likely:
             raise _undecided(file, table, "label", likely or left)
-        label = left[0]
+        label = left
 
-    columns = Roles(text, label if request.labelled else None, was, weight)
+    columns = Roles(text, label if request.labelled else [], was, weight)
     if len(set(columns.used)) < len(columns.used):
         raise DataError(f"One column of {file} was given twice: {columns.describe(table)}.")
     return columns
@@ -112,18 +116,20 @@ def _find(file: str, table: FileTable, flag: str, wanted: str) -> int:
     raise DataError(f"{file} has no column {wanted!r}. Give {flag} one of: {listed}.")
 
 
-def _remembered(table: FileTable, request: Request) -> tuple[list[int], int | None]:
-    text, label = request.remembered.get("text", []), request.remembered.get("label")
+def _remembered(table: FileTable, request: Request) -> tuple[list[int], list[int]]:
+    def named(keys: list[str]) -> list[int]:
+        found = [_named(table, key) for key in keys]
+        return [match[0] for match in found] if all(found) else []
+
+    text, label = request.remembered.get("text", []), request.remembered_labels
     if all(isinstance(key, str) for key in text):
-        found = [_named(table, key) for key in text]
-        labels = _named(table, label) if label else []
-        return [match[0] for match in found] if all(found) else [], next(iter(labels), None)
+        return named(text), named(label)
     # Positions carry over only to a file of the same shape, with its texts where they were.
-    if table.header or len(table.names) != request.remembered["width"] or label is None:
-        return [], None
-    if sum(_length(table, key - 1) for key in text) <= _length(table, label - 1):
-        return [], None
-    return [key - 1 for key in text], label - 1
+    if table.header or len(table.names) != request.remembered["width"] or not label:
+        return [], []
+    if sum(_length(table, key - 1) for key in text) <= _length(table, label[0] - 1):
+        return [], []
+    return [key - 1 for key in text], [key - 1 for key in label]
 
 
 def _remembered_weight(table: FileTable, request: Request) -> int | None:
@@ -140,7 +146,7 @@ def _usual(table: FileTable, free: list[int], best: str, usual: frozenset[str]) 
     return exact or [i for i, name in names.items() if name in usual]
 
 
-def _plainer_label(table: FileTable, *pair: int) -> int | None:
+def _plainer_label(table: FileTable, *pair: int) -> list[int]:
     """Of two columns, find the one with far fewer different values, or else far shorter ones."""
     for label, text in (pair, pair[::-1]):
         labels, texts = len(set(table.values[label])), len(set(table.values[text]))
@@ -149,8 +155,8 @@ def _plainer_label(table: FileTable, *pair: int) -> int | None:
         worded = not all(map(is_number, table.values[text]))
         plausible = worded and mostly_filled and _could_be_label(table.values[label])
         if plausible and (labels * 2 <= texts or shorter):
-            return label
-    return None
+            return [label]
+    return []
 
 
 def _could_be_text(values: list[str]) -> bool:
@@ -159,6 +165,8 @@ def _could_be_text(values: list[str]) -> bool:
 
 
 def _could_be_label(values: list[str]) -> bool:
+    if all(written_list(value) is not None for value in values):
+        return True
     if fmean(map(len, values)) > 100:
         return False
     too_few_to_tell = len(values) <= (2 if all(map(is_number, values)) else 20)
@@ -176,7 +184,7 @@ def _undecided(file: str, table: FileTable, role: str, candidates: list[int]) ->
             f"{_listed(table, list(range(len(table.names))))}). Add one, or check --separator "
             "and --input-format."
         )
-    several = " (repeat it to join several)" if role == "text" else ""
+    several = " (repeat it to join several)" if role == "text" else " (repeat it for several)"
     return DataError(
         f"Cannot tell which column of {file} is the {role}. Choose with --{role}{several}: "
         f"{_listed(table, candidates)}."

@@ -7,18 +7,21 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from textbayes.display import counted, some
-from textbayes.errors import DataError, SettingsError
-from textbayes.files.arrow import count, is_blank, strings
+from textbayes.errors import DataError, LateListsError, SettingsError
+from textbayes.files.arrow import count, is_blank, lengths, strings, to_json
 from textbayes.files.formats.detection import INPUT_FORMATS
 from textbayes.files.formats.dialect import checked_separator
 from textbayes.files.formats.file_table import Request
 from textbayes.files.formats.source import Source
 from textbayes.files.reading.input_file import FileBatch, InputFile, shared_schema
+from textbayes.files.reading.label_lists import LabelLists
 from textbayes.files.reading.spellings import Spellings
 from textbayes.inputs.labels import MOST_CLASSES
+from textbayes.inputs.late_lists import again_for_lists
 from textbayes.inputs.mail_cells import mail_texts
 
 _FEWEST_ROWS_OF_IDS = 1000
@@ -31,11 +34,13 @@ def read(
     paths: File | Iterable[File],
     *,
     text: Column | Sequence[Column] | None = None,
-    label: Column | None = None,
+    label: Column | Sequence[Column] | None = None,
     was: Column | None = None,
     weight: Column | None = None,
     as_label: object = None,
     labelled: bool = True,
+    multilabel: bool | None = None,
+    label_separator: str | None = None,
     encoding: str | None = None,
     separator: str | None = None,
     header: bool | None = None,
@@ -51,11 +56,13 @@ def read(
 
     Args:
         text, label: A column's name, its position from 1, or a dotted path into nested JSON.
-            Several text columns are joined.
+            Several text columns are joined. Several label columns give a label each.
         was: A column of the labels that the rows had before.
         weight: A column of sample weights.
-        as_label: The label of every row, whatever the files say.
+        as_label: The label of every row, or a list of them, whatever the files say.
         labelled: False reads texts alone, keeps rows with no label and allows plain lines.
+        multilabel: Whether each row gives a list of labels. By default, if any row has several.
+        label_separator: What stands between the labels in one cell.
         encoding, separator, header, sheet: Override what is detected.
         format: One of `INPUT_FORMATS`.
         remembered: An earlier dataset's `remembered`. Its columns are used where a file has them.
@@ -73,14 +80,17 @@ def read(
         raise SettingsError(f"--input-format must be one of: {', '.join(INPUT_FORMATS)}.")
     if as_label is not None and (label is not None or not str(as_label).strip()):
         raise SettingsError("Give --as a label that is not blank, and no --label beside it.")
-    texts = [text] if isinstance(text, str | int) else text or []
+    if label_separator == "" or (label_separator and multilabel is False):
+        raise SettingsError("Give --label-separator a character, and no --no-multilabel beside it.")
     request = Request(
-        text=[str(column) for column in texts],
-        label=_optional(label),
+        text=_columns(text),
+        label=_columns(label),
         was=_optional(was),
         weight=_optional(weight),
-        as_label=_optional(as_label),
+        as_label=to_json(as_label) if isinstance(as_label, list | tuple) else _optional(as_label),
         labelled=labelled and as_label is None,
+        multilabel=multilabel,
+        label_separator=label_separator,
         separator=checked_separator(separator or ("\t" if format == "tsv" else None)),
         header=header,
         format=format,
@@ -90,8 +100,7 @@ def read(
         keep_columns=keep_columns,
         live=live,
     )
-    inputs = [InputFile(Source(name, encoding), request, alone=len(names) == 1) for name in names]
-    return Dataset(inputs, request, keep_label_case)
+    return Dataset([Source(name, encoding) for name in names], request, keep_label_case)
 
 
 @dataclass
@@ -99,23 +108,47 @@ class _Tally:
     rows: int = 0
     unlabelled: int = 0
     blank: int = 0
+    labels: int = 0
+    empty_lists: int = 0
     new_labels: set[object] = field(default_factory=set)
 
 
 class Dataset:
     """Texts and labels in batches. Each `for` loop over it reads the files afresh."""
 
-    def __init__(self, inputs: list[InputFile], request: Request, keep_label_case: bool) -> None:
-        self._inputs = inputs
+    def __init__(self, sources: list[Source], request: Request, keep_label_case: bool) -> None:
+        self._request, self._keep_label_case = request, keep_label_case
+        self._lists = LabelLists(request)
+        alone = len(sources) == 1
+        self._inputs = inputs = [InputFile(each, request, self._lists, alone) for each in sources]
         self._labelled = request.labelled or request.as_label is not None
         self._schema = shared_schema(inputs) if request.keep_columns else None
         self._sizes = [each.source.size for each in inputs]
         self._tally = _Tally()
-        first_labels = [label for each in inputs for label in each.first_labels]
-        self._spellings = Spellings(request.classes, first_labels, keep_label_case)
+        first_labels = self._start()
+        if self._lists.find_separator():
+            first_labels = self._start()
         if len(first_labels) > 20 and _nearly_all(len(set(first_labels)), len(first_labels)):
-            for _ in self:  # These may be ids. Find out before anyone works on them.
-                pass
+            self._read_through()  # These may be ids. Find out before anyone works on them.
+
+    def _start(self) -> list[str]:
+        """Judge the first rows, and give their labels."""
+        found = [each.first_labels() for each in self._inputs]
+        if self._request.multilabel is None and any(several for _, several in found):
+            self._lists.several = True
+        first_labels = [label for labels, _ in found for label in labels]
+        self._spellings = Spellings(self._request.classes, first_labels, self._keep_label_case)
+        return first_labels
+
+    @again_for_lists
+    def _read_through(self) -> None:
+        for _ in self:
+            pass
+
+    @property
+    def multilabel(self) -> bool:
+        """Whether each row gives a list of labels. A late row with several can make it so."""
+        return self._lists.several
 
     @property
     def description(self) -> str:
@@ -123,7 +156,9 @@ class Dataset:
         files: dict[str, list[str]] = {}
         for each in self._inputs:
             files.setdefault(each.how, []).append(each.source.name)
-        return "; ".join(f"{some(names)} ({how})" for how, names in files.items())
+        read = "; ".join(f"{some(names)} ({how})" for how, names in files.items())
+        cut = f", cut at {self._lists.separator!r}" if self._lists.separator else ""
+        return f"{read}, with several labels a text{cut}" if self.multilabel else read
 
     @property
     def files(self) -> list[str]:
@@ -133,7 +168,8 @@ class Dataset:
     def remembered(self) -> dict[str, Any]:
         """The columns in use, as JSON for a model to keep and hand back to `read`."""
         first = self._inputs[0]
-        return first.columns.to_remember(first.table)
+        cut = {"label_separator": self._lists.separator} if self._lists.separator else {}
+        return first.columns.to_remember(first.table) | cut
 
     @property
     def is_mail(self) -> bool:
@@ -161,6 +197,9 @@ class Dataset:
             notes.append(f"Passed over {counted(rejected, 'row')} answered 'reject' or 'ignore'.")
         if self._tally.unlabelled:
             notes.append(f"Passed over {counted(self._tally.unlabelled, 'row')} with no label.")
+        if self._tally.empty_lists:
+            rows = counted(self._tally.empty_lists, "row")
+            notes.append(f"Took {rows} with no label to have none of the labels.")
         if self._tally.blank:
             notes.append(f"Found {counted(self._tally.blank, 'row')} with no text.")
         merged = self._spellings.merged.items()
@@ -174,7 +213,7 @@ class Dataset:
         if alike := self._spellings.alike:
             pairs = some([f"{one!r} and {other!r}" for one, other in alike])
             notes.append(f"Some labels look alike, but are different classes: {pairs}.")
-        return notes
+        return notes + self._lists.notes
 
     @property
     def texts(self) -> list[str]:
@@ -183,7 +222,7 @@ class Dataset:
 
     @property
     def labels(self) -> list[Any] | None:
-        """Every label, in memory."""
+        """Every row's label, or list of labels, in memory."""
         return self._whole[1] if self._labelled else None
 
     @property
@@ -196,6 +235,17 @@ class Dataset:
         return self._spellings.spell(label) or label
 
     def __iter__(self) -> Iterator[FileBatch]:
+        try:
+            yield from self._batches()
+        except LateListsError as late:
+            if self._request.multilabel is False:
+                raise DataError(f"{late}. Keep one a row, or leave out --no-multilabel.") from None
+            self._lists.several = True
+            self._start()
+            advice = "though the first rows have one each. Read again, or give multilabel=True"
+            raise LateListsError(f"{late}, {advice}.", self) from None
+
+    def _batches(self) -> Iterator[FileBatch]:
         tally = self._tally = _Tally()
         has_mail = self.is_mail
         for each in self._inputs:
@@ -208,31 +258,47 @@ class Dataset:
                 tally.rows += len(batch)
                 tally.blank += count(is_blank(batch.texts))
                 if batch.labels is not None:
-                    tally.new_labels |= self._spellings.unknown(batch.labels)
+                    batch = self._tallied(batch)
                 if len(tally.new_labels) > MOST_CLASSES:
                     raise self._too_many_labels(f"more than the limit of {MOST_CLASSES:,} classes")
                 if len(batch):
                     yield batch
             each.source.progress = 1.0
-        if tally.rows > _FEWEST_ROWS_OF_IDS and _nearly_all(len(tally.new_labels), tally.rows):
+        if cell := self._lists.find_separator():
+            raise LateListsError(f"The cell {cell[:60]!r} holds several labels")
+        if tally.rows > _FEWEST_ROWS_OF_IDS and _nearly_all(len(tally.new_labels), tally.labels):
             raise self._too_many_labels(
                 f"{len(tally.new_labels):,} labels in {counted(tally.rows, 'row')}"
             )
-        if not tally.rows:
+        if not tally.rows or (self._labelled and not tally.labels and not self._request.classes):
             raise DataError(f"No row has a label in {self.description}. Check --label.")
         if self._labelled and tally.blank == tally.rows:
             raise DataError(f"No row has a text in {self.description}. Check --text.")
+
+    def _tallied(self, batch: FileBatch) -> FileBatch:
+        labels: Any = batch.labels
+        flat = labels.flatten() if self.multilabel else labels
+        self._tally.labels += len(flat)
+        self._tally.new_labels |= self._spellings.unknown(flat)
+        if not self.multilabel:
+            return batch
+        self._tally.empty_lists += int(np.count_nonzero(lengths(labels) == 0))
+        plain = pa.large_list(flat.type.value_type)
+        was = None if batch.was is None else batch.was.cast(plain)
+        return replace(batch, labels=labels.cast(plain), was=was)
 
     def __repr__(self) -> str:
         return f"<Dataset {self.description}>"
 
     @cached_property
+    @again_for_lists
     def _whole(self) -> tuple[list[str], list[Any], list[NDArray[np.float64]]]:
         texts, labels, weights = [], [], []
         for batch in self:
             texts += batch.texts.to_pylist()
             if batch.labels is not None:
-                labels += batch.labels.dictionary_decode().to_pylist()
+                plain = batch.labels if self.multilabel else batch.labels.dictionary_decode()
+                labels += plain.to_pylist()
             if batch.weights is not None:
                 weights.append(batch.weights)
         return texts, labels, weights
@@ -240,12 +306,16 @@ class Dataset:
     def _too_many_labels(self, found: str) -> DataError:
         return DataError(
             f"Found {found}, so the label column seems to hold ids: {self.description}. "
-            "Choose the column of classes with --label."
+            "Choose the column of classes with --label, or cut its cells with --label-separator."
         )
 
 
 def _nearly_all(part: int, whole: int) -> bool:
     return part > 0.95 * whole
+
+
+def _columns(given: Column | Sequence[Column] | None) -> list[str]:
+    return [str(given)] if isinstance(given, str | int) else list(map(str, given or ()))
 
 
 def _optional(column: object) -> str | None:

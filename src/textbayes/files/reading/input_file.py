@@ -9,13 +9,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from textbayes.errors import DataError
-from textbayes.files.arrow import TEXT, as_text, joined, string
+from textbayes.errors import DataError, LateListsError
+from textbayes.files.arrow import TEXT, as_text, joined, lengths, string
 from textbayes.files.formats.detection import open_table
 from textbayes.files.formats.file_table import Request
 from textbayes.files.formats.source import Source, explained_read_errors
 from textbayes.files.reading.column_roles import choose_columns
-from textbayes.files.reading.nested import is_nested, picked, with_paths
+from textbayes.files.reading.label_cells import written_list
+from textbayes.files.reading.label_lists import (
+    LabelLists,
+    gathered,
+    holds_marks,
+    marked,
+    only_labels,
+)
+from textbayes.files.reading.nested import is_nested, label_column, picked, with_paths
 from textbayes.files.reading.prodigy import ANSWER, answers_of
 from textbayes.files.reading.spellings import Spellings
 
@@ -29,8 +37,9 @@ class FileBatch:
     file: str
     rows: NDArray[np.int64]  # Each row's place in its file, from 1, not counting empty rows.
     texts: pa.LargeStringArray  # Valid UTF-8 with no nulls.
-    labels: pa.DictionaryArray | None  # With no nulls. Each batch has its own dictionary.
-    was: pa.DictionaryArray | None  # Null where the cell is blank.
+    # With no nulls. Each batch has its own dictionary. With several labels, both hold lists.
+    labels: pa.DictionaryArray | pa.LargeListArray | None
+    was: pa.DictionaryArray | pa.LargeListArray | None  # Null where the cell is blank.
     weights: NDArray[np.float64] | None
     columns: pa.RecordBatch | None  # The input's own.
 
@@ -50,7 +59,7 @@ class FileBatch:
 class InputFile:
     """A file whose format and columns are settled."""
 
-    def __init__(self, source: Source, request: Request, alone: bool) -> None:
+    def __init__(self, source: Source, request: Request, lists: LabelLists, alone: bool) -> None:
         self.source = source
         self.table, request = with_paths(open_table(source, request), request)
         if not len(self.table.sample):
@@ -60,6 +69,18 @@ class InputFile:
         self.rejected = 0  # The rows whose label the latest pass left out for their answer.
         self._as_label = request.as_label
         self._answers = answers_of(self.table, self.columns, request, alone)
+        self._lists = lists
+        label = self.columns.label
+        marks = [i for i in label if len(label) > 1 and holds_marks(self.table.values[i])]
+        # A column that starts blank is taken to be like the others.
+        self._marks = marks if any(self.table.values[i] for i in marks) else []
+        # Where even short lists are written out, a blank is no answer. Elsewhere it is `[]`.
+        self._written = {
+            i
+            for i in label
+            if is_nested(self.table.sample.column(i))
+            or any(_is_short_list(value) for value in {*self.table.values[i]})
+        }
         learnt_from = request.remembered.get("text", [])
         if len(learnt_from) > len(self.columns.text) and not request.text:
             self.notes.append(
@@ -77,13 +98,25 @@ class InputFile:
     def is_mail(self) -> bool:
         return self.table.mail and self.table.names.index("text") in self.columns.text
 
-    @property
-    def first_labels(self) -> list[str]:
-        if self.columns.label is None:
-            return []
-        if not is_nested(column := self.table.sample.column(self.columns.label)):
-            return self.table.values[self.columns.label]
-        return list(filter(None, map(str.strip, as_text(picked(column, [])).to_pylist())))
+    def first_labels(self) -> tuple[list[str], bool]:
+        """The labels in the first rows, and whether any of those rows needs a list."""
+        sample = self.table.sample
+        rows = np.arange(1, len(sample) + 1, dtype=np.int64)
+        if self._answers:
+            kept = self._answers.teach(sample)
+            sample, rows = sample.filter(kept), rows[_positions(kept)]
+        if not (columns := self._split(sample, rows)):
+            return [], False
+        if len(columns) == 1 and pa.types.is_dictionary(columns[0].type):
+            return list(filter(None, map(str.strip, as_text(columns[0]).to_pylist()))), False
+        found = gathered(columns, Spellings((), (), keep_case=True))
+        labels = as_text(found.flatten()).to_pylist()
+        if {*labels} == {"0", "1"} and max(map(_longest, columns)) > 2:
+            raise DataError(
+                f"The labels of {self.source.name} are lists of 0 and 1, which name no label. "
+                "List the names instead, or give each a column and repeat --label."
+            )
+        return labels, bool(len(self._not_one(found)))
 
     def batches(
         self, spellings: Spellings, schema: pa.Schema | None
@@ -101,13 +134,8 @@ class InputFile:
                 cells, rows = cells.filter(kept), rows[_positions(kept)]
                 self.rejected += total - len(cells)
                 total = len(cells)
-            if self._as_label is not None:
-                labels = spellings.respell(pa.repeat(string(self._as_label), total))
-            elif chosen.label is not None:
-                typed = self._text(cells, chosen.label, rows)
-                labels = spellings.respell(
-                    self._answers.labels(cells, typed) if self._answers else typed
-                )
+            if typed := self._split(cells, rows):
+                labels = self._labels(typed, spellings, rows)
                 if labels.null_count:
                     kept = labels.is_valid()
                     cells, labels = cells.filter(kept), labels.filter(kept)
@@ -116,7 +144,8 @@ class InputFile:
             texts = joined(parts, "\n") if len(parts) > 1 else parts[0]
             was = weights = None
             if chosen.was is not None:
-                was = spellings.respell(self._text(cells, chosen.was, rows))
+                former = self._lists.split(self._label_cells(cells, chosen.was, rows))
+                was = self._labels([former], spellings, rows)
             if chosen.weight is not None:
                 weights = self._weights(self._text(cells, chosen.weight, rows), rows)
             columns = None
@@ -125,6 +154,62 @@ class InputFile:
                 columns = own if self.table.growing else _conformed(own, schema)
             batch = FileBatch(self.source.name, rows, texts, labels, was, weights, columns)
             yield batch, total - len(batch)
+
+    def _split(self, cells: pa.RecordBatch, rows: NDArray[np.int64]) -> list[pa.Array]:
+        """What each label column holds, as typed."""
+        if self._as_label is not None:
+            return [self._lists.split(pa.repeat(string(self._as_label), len(cells)))]
+        columns = []
+        for i in self.columns.label:
+            typed = self._label_cells(cells, i, rows)
+            if self._answers:
+                typed = self._answers.labels(cells, typed)
+            if i not in self._marks:
+                columns.append(self._lists.split(typed, blank_is_empty=i not in self._written))
+                continue
+            names, wrong = marked(typed, self.table.names[i])
+            for first in _positions(wrong)[:1].tolist():
+                raise DataError(
+                    f"{self.source.name}, row {rows[first]}, has {typed[first].as_py()[:30]!r} in "
+                    f"{self.table.names[i]!r}, a column of 0 and 1. Correct it, or drop the row."
+                )
+            columns.append(names)
+        return columns
+
+    def _labels(
+        self, columns: list[pa.Array], spellings: Spellings, rows: NDArray[np.int64]
+    ) -> pa.Array:
+        """One label a row or a list of them, as the dataset has it. Null is no answer."""
+        if len(columns) == 1 and pa.types.is_dictionary(columns[0].type):
+            return spellings.respell(columns[0])
+        found = gathered(columns, spellings)
+        if self._lists.several:
+            return found
+        for first in self._not_one(found)[:1].tolist():
+            labels = f"{found[first].as_py()!r:.80}"
+            raise LateListsError(f"{self.source.name}, row {rows[first]}, has the labels {labels}")
+        return only_labels(found)
+
+    def _not_one(self, found: pa.LargeListArray) -> NDArray[np.int64]:
+        """The rows that an ordinary model cannot take. `[]` may be a row yet to be labelled."""
+        sizes, answered = lengths(found), _positions(found.is_valid())
+        return answered[sizes[answered] != 1] if self._marks else np.flatnonzero(sizes > 1)
+
+    def _label_cells(
+        self, cells: pa.RecordBatch, position: int, rows: NDArray[np.int64]
+    ) -> pa.Array:
+        name = self.table.names[position]
+        if not is_nested(cells.column(name)):
+            return self._text(cells, position, rows)
+        column, wrong = label_column(cells.column(name))
+        for first in _positions(wrong)[:1].tolist():
+            top, dot, rest = name.partition(".")
+            raise DataError(
+                f"{self.source.name}, row {rows[first]}, has no label or list of labels in "
+                f"{name!r}, but {column[first].as_py()[1:-1][:80]}. Point --label at them, with a "
+                f"path such as {top}.0{dot}{rest} or {name}.KEY."
+            )
+        return column
 
     def _text(self, cells: pa.RecordBatch, position: int, rows: NDArray[np.int64]) -> pa.Array:
         name = self.table.names[position]
@@ -135,8 +220,8 @@ class InputFile:
                 value = column.storage[int(found[0])].as_py()
                 raise DataError(
                     f"{self.source.name}, row {rows[found[0]]}, has a list or an object in "
-                    f"{name!r}: {value[:60]}. Give each row one text and one label, or point "
-                    f"--text or --label at one, with a path such as {name}.0 or {name}.KEY."
+                    f"{name!r}: {value[:60]}. Point to one value in it, with a path such as "
+                    f"{name}.0 or {name}.KEY."
                 )
         if pa.types.is_binary(column.type) or pa.types.is_large_binary(column.type):
             with explained_read_errors(f"column {name!r} of {self.source.name}"):
@@ -154,6 +239,15 @@ class InputFile:
                 "1.5, in every row."
             )
         return np.from_dlpack(cells.cast(pa.float64())).astype(np.float64)
+
+
+def _is_short_list(cell: str) -> bool:
+    items = written_list(cell)
+    return items is not None and len(items) < 2
+
+
+def _longest(column: pa.Array) -> int:
+    return int(lengths(column).max(initial=0)) if pa.types.is_large_list(column.type) else 1
 
 
 def _positions(flags: pa.Array) -> NDArray[np.int64]:

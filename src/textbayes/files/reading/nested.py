@@ -8,9 +8,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from textbayes.files.arrow import ANY_JSON, strings, to_json
+from textbayes.files.arrow import (
+    ANY_JSON,
+    as_flags,
+    as_text,
+    booleans,
+    lengths,
+    lists,
+    spell,
+    strings,
+    to_json,
+)
 from textbayes.files.formats.file_table import TEXT_NAMES, FileTable, Request, plain
 
 # Where the label is, by the keys that show a file to be that tool's.
@@ -19,6 +31,7 @@ _LABEL_PATHS = {
     ("cats",): "cats",  # spaCy
     ("annotations", "data"): "annotations.result.value.choices",  # Label Studio
 }
+_PEOPLE = "annotations"  # Label Studio's list, with an item from each person
 
 
 def with_paths(table: FileTable, request: Request) -> tuple[FileTable, Request]:
@@ -26,8 +39,8 @@ def with_paths(table: FileTable, request: Request) -> tuple[FileTable, Request]:
     nested = {name for name in table.names if is_nested(table.sample.column(name))}
     if not nested:
         return table, request
-    remembered = [*request.remembered.get("text", []), request.remembered.get("label")]
-    asked = [*request.text, request.label, request.was, request.weight]
+    old_texts, old_labels = request.remembered.get("text", []), request.remembered_labels
+    asked = [*request.text, *request.label, request.was, request.weight]
     data_paths = _data_paths(table) if "data" in nested else []
     label_path = next(
         (
@@ -39,7 +52,7 @@ def with_paths(table: FileTable, request: Request) -> tuple[FileTable, Request]:
     )
     paths = {
         name: steps
-        for name in [*asked, *remembered, *data_paths, label_path]
+        for name in [*asked, *old_texts, *old_labels, *data_paths, label_path]
         if isinstance(name, str) and name not in table.names
         if (steps := name.split("."))[0] in nested
         # A mistyped path must be an error, but the first rows of an export may be unlabelled.
@@ -47,10 +60,13 @@ def with_paths(table: FileTable, request: Request) -> tuple[FileTable, Request]:
         or picked(table.sample.column(steps[0]), steps[1:]).null_count < len(table.sample)
     }
 
+    label_paths = {*request.label, request.was, *old_labels, label_path} - {*request.text}
+
     def extended(batch: pa.RecordBatch, names: list[str]) -> pa.RecordBatch:
         for name in filter(paths.__contains__, names):
             top, *steps = paths[name]
-            batch = batch.append_column(name, picked(batch.column(top), steps))
+            pick = picked if name not in label_paths else _agreed if top == _PEOPLE else _listed
+            batch = batch.append_column(name, pick(batch.column(top), steps))
         return batch
 
     def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
@@ -58,12 +74,12 @@ def with_paths(table: FileTable, request: Request) -> tuple[FileTable, Request]:
         return (extended(batch, names) for batch in table.batches(list(tops)))
 
     names = [*table.names, *paths]
-    has_label = remembered[-1] in names or ("label" in names and label_path != "accept")
-    if request.labelled and request.label is None and not has_label:
-        request = replace(request, label=label_path)
+    has_label = bool({*old_labels} & {*names}) or ("label" in names and label_path != "accept")
+    if request.labelled and label_path and not request.label and not has_label:
+        request = replace(request, label=[label_path])
     usual = [path for path in data_paths if plain(path.removeprefix("data.")) in TEXT_NAMES]
     texts = [path for path in usual if path == "data.text"] or usual or data_paths
-    has_text = any(plain(name) in TEXT_NAMES or name in remembered[:-1] for name in names)
+    has_text = any(plain(name) in TEXT_NAMES or name in old_texts for name in names)
     if len(texts) == 1 and not request.text and not has_text:
         request = replace(request, text=texts)
     sample = extended(table.sample, names)
@@ -83,6 +99,57 @@ def picked(column: pa.Array, steps: list[str]) -> pa.Array:
     return ANY_JSON.wrap_array(strings(spelled))
 
 
+def label_column(column: pa.Array) -> tuple[pa.Array, pa.BooleanArray]:
+    """A nested column as lists, or as texts with lists in JSON, and which cells are objects."""
+    kind, types = column.type, pa.types
+    if (types.is_list(kind) or types.is_large_list(kind)) and not is_nested(column.values):
+        found = lists(as_text(column.flatten()), lengths(column), as_flags(column.is_valid()))
+        return found, pa.nulls(len(column), pa.bool_())
+    spelled = (
+        column.storage if isinstance(kind, pa.JsonType) else strings(map(_json, _cells(column)))
+    )
+    coded = pc.dictionary_encode(spelled)
+    values = [json.loads(cell) for cell in coded.dictionary.to_pylist()]
+    values = [_labels(each, []) if isinstance(each, list | dict) else each for each in values]
+    objects = [isinstance(each, list) and dict in map(type, each) for each in values]
+    wrong = booleans(np.array(objects, np.bool_))
+    return as_text(strings(map(spell, values)).take(coded.indices)), wrong.take(coded.indices)
+
+
+def _listed(column: pa.Array, steps: list[str]) -> pa.Array:
+    """The labels at a path. An empty list is an answer, and a missing cell is none."""
+    found = (None if cell is None else _labels(cell, steps) for cell in _cells(column))
+    return ANY_JSON.wrap_array(strings(map(_json, found)))
+
+
+def _agreed(column: pa.Array, steps: list[str]) -> pa.Array:
+    """The labels that all people gave. Those who disagree make an object, which is refused."""
+    one = bool(steps) and steps[0].isdecimal()
+    chosen = slice(int(steps[0]), int(steps[0]) + 1) if one else slice(None)
+
+    def agreed(cell: Any) -> object:
+        people = cell[chosen] if isinstance(cell, list) else filter(None, [cell])
+        given = [_labels(each, steps[one:]) for each in people if not _is_cancelled(each)]
+        disagree = len({frozenset(map(repr, labels)) for labels in given}) > 1
+        return {"people disagree": given} if disagree else next(iter(given), None)
+
+    return ANY_JSON.wrap_array(strings(_json(agreed(cell)) for cell in _cells(column)))
+
+
+def _labels(cell: Any, steps: list[str]) -> list[Any]:
+    is_choices = isinstance(cell, dict) and not steps and [*cell] == ["choices"]  # Label Studio
+    return list(_follow(cell, ["choices"] if is_choices else steps))
+
+
+def _json(value: object) -> str | None:
+    return None if value is None else to_json(value)
+
+
+def _is_cancelled(value: object) -> bool:
+    """Label Studio keeps the annotations that were skipped."""
+    return isinstance(value, dict) and bool(value.get("was_cancelled"))
+
+
 def _cells(column: pa.Array) -> list[Any]:
     if isinstance(column.type, pa.JsonType):
         return [cell and json.loads(cell) for cell in column.storage.to_pylist()]
@@ -98,7 +165,7 @@ def _follow(value: Any, steps: list[str]) -> Iterator[Any]:
     elif not isinstance(value, dict):
         yield from [] if steps or value is None else [value]
     elif steps:
-        if not value.get("was_cancelled"):  # Label Studio keeps the annotations that were skipped.
+        if not _is_cancelled(value):
             yield from _follow(value.get(steps[0]), steps[1:])
     elif all(
         isinstance(score, int | float | None) and 0 <= (score or 0) <= 1 for score in value.values()

@@ -22,6 +22,8 @@ class RowAnswers(NamedTuple):
         return pc.invert(pc.is_in(as_text(cells.column(ANSWER)), strings(void)))
 
     def labels(self, cells: pa.RecordBatch, typed: pa.Array) -> pa.Array:
+        if not self.yes_or_no:
+            return typed
         rejected = pc.equal(as_text(cells.column(ANSWER)), string("reject"))
         rejected = pc.and_(rejected, pc.not_equal(typed, string("")))
         return pc.if_else(rejected, joined([negated(""), typed]), typed)
@@ -29,12 +31,12 @@ class RowAnswers(NamedTuple):
 
 def answers_of(table: FileTable, roles: Roles, request: Request, alone: bool) -> RowAnswers | None:
     """None unless the labels are Prodigy's. A file is `alone` if no other is read with it."""
-    if roles.label is None or "JSON" not in table.how or ANSWER not in table.names:
+    if len(roles.label) != 1 or "JSON" not in table.how or ANSWER not in table.names:
         return None
-    position, label = table.names.index(ANSWER), table.names[roles.label]
+    position, label = table.names.index(ANSWER), table.names[roles.label[0]]
     if position in roles.used or not {"accept", "reject", "ignore"} & {*table.values[position]}:
         return None
-    asked = {*table.values[roles.label]}
+    asked = {*table.values[roles.label[0]]}
     if len(asked) != 1 or is_nested(table.sample.column(label)):
         return RowAnswers(yes_or_no=False)
     fits = plain(negated(*asked)) in class_names(request) if request.classes else alone

@@ -54,7 +54,7 @@ class Spellings:
 
     def respell(self, cells: pa.Array) -> pa.DictionaryArray:
         """Turn cells into labels, with null for a blank. Python sees each distinct cell once."""
-        typed = pc.dictionary_encode(cells)
+        typed = cells if pa.types.is_dictionary(cells.type) else pc.dictionary_encode(cells)
         spelled = strings(map(self.spell, typed.dictionary.to_pylist()))
         return pc.dictionary_encode(spelled.cast(self._type)).take(typed.indices)
 
