@@ -1,6 +1,6 @@
 """Describe a model, in words or as JSON."""
 
-from collections.abc import Mapping, Sized
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from textbayes.display import counted
@@ -26,11 +26,7 @@ def facts(model: "Estimator") -> dict[str, Any]:
 
 def settings(model: "Estimator") -> dict[str, Any]:
     """The parameters, with long word lists and lexicons given by their size."""
-    return {
-        name: f"{len(value):,} entries" if _is_long(value) else value
-        for name, value in model.get_params().items()
-        if name != "n_jobs"
-    }
+    return {name: _shown(value) for name, value in model.get_params().items() if name != "n_jobs"}
 
 
 def size_of(model: "Estimator") -> str:
@@ -63,5 +59,9 @@ def tuning_summary(model: "Estimator") -> list[str]:
     return lines
 
 
-def _is_long(value: Sized) -> bool:
-    return isinstance(value, list | Mapping) and len(value) > _LONGEST_SETTING
+def _shown(value: Any) -> Any:
+    from textbayes.vectors.table import Vectors
+
+    if isinstance(value, list | Mapping) and len(value) > _LONGEST_SETTING:
+        return f"{len(value):,} entries"
+    return value.name if isinstance(value, Vectors) else value

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _any = partial(Option, rich_help_panel="Training")
 _classic = partial(Option, rich_help_panel="Training with --classic")
-_FOR_BOTH_KINDS = ("classic", "lexicon", "class_weight")
+_FOR_DEFAULT = ("classic", "lexicon", "class_weight", "vectors")
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,10 @@ class Training:
     ] = False
     lexicon: Annotated[
         list[Path] | None, _any(metavar="FILE", help="Words with categories. May be repeated.")
+    ] = None
+    vectors: Annotated[
+        str | None,
+        _any(metavar="PATH_OR_NAME", help="Pretrained word vectors, which help with few texts."),
     ] = None
     class_weight: Annotated[
         list[str] | None, _any(metavar="VALUE", help="balanced, or LABEL=NUMBER repeated.")
@@ -88,10 +92,13 @@ class Training:
     def files(self) -> list[Path]:
         """The files that training reads beside the data."""
         lists = [_words(value) for value in (self.negators, self.stop_words) if value]
+        lists += [Path(self.vectors)] if self.vectors else []
         return [*(self.lexicon or []), *(each for each in lists if isinstance(each, Path))]
 
     def check_kind(self) -> None:
-        classic_only = [flag(name) for name in self.given if name not in _FOR_BOTH_KINDS]
+        if self.classic and self.vectors is not None:
+            raise SettingsError("The classic model takes no vectors. Leave out --classic.")
+        classic_only = [flag(name) for name in self.given if name not in _FOR_DEFAULT]
         if classic_only and not self.classic:
             raise SettingsError(
                 f"The default model chooses its own settings, so it does not take "

@@ -1,6 +1,7 @@
 """The default model, which tunes and calibrates itself."""
 
 from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 from textbayes.arrays import Array
@@ -13,6 +14,7 @@ from textbayes.text.analyzer import Analyzer
 from textbayes.text.settings import TextSettings
 from textbayes.tuning.estimate import Tuning
 from textbayes.tuning.tuned_method import SETTINGS, TunedMethod
+from textbayes.vectors.table import Vectors
 
 
 class AutoNaiveBayes(Estimator):
@@ -22,6 +24,8 @@ class AutoNaiveBayes(Estimator):
         lexicon: A path, several paths, or a mapping from word to category or score.
         class_weight: "balanced", or a mapping from label to weight. It multiplies the odds.
         n_jobs: Threads; all cores by default.
+        vectors: Pretrained word vectors: a model2vec folder, its name on the Hugging Face hub, or
+            a fastText or GloVe text file. They help most where there are few texts.
     """
 
     def __init__(
@@ -29,10 +33,12 @@ class AutoNaiveBayes(Estimator):
         lexicon: options.LexiconSource | None = None,
         class_weight: options.ClassNumbers = None,
         n_jobs: int | None = None,
+        vectors: str | PathLike[str] | Vectors | None = None,
     ) -> None:
         self.lexicon = lexicon
         self.class_weight = class_weight
         self.n_jobs = n_jobs
+        self.vectors = vectors
 
     @property
     def tuning_(self) -> Tuning:
@@ -45,9 +51,10 @@ class AutoNaiveBayes(Estimator):
         return replace(SETTINGS, lexicon=options.lexicon(self.lexicon))
 
     def _train(self, analyzer: Analyzer, run: Runner) -> TunedMethod:
+        vectors = options.vectors(self.vectors)
         tally = run(Job(analyzer, remembering=True))
         class_weight = options.by_class("class_weight", self.class_weight, tally.counts.labels())
-        return TunedMethod(analyzer, tally.counts, class_weight).start(tally.sample)
+        return TunedMethod(analyzer, tally.counts, class_weight, vectors).start(tally.sample)
 
     def _restore(
         self, analyzer: Analyzer, counts: Counts, saved: dict[str, Any], arrays: dict[str, Array]
@@ -55,4 +62,6 @@ class AutoNaiveBayes(Estimator):
         self.lexicon = options.Lexicon(analyzer.settings.lexicon) or None
         self.class_weight = options.as_option(saved["method"]["class_weight"])
         class_weight = options.by_class("class_weight", self.class_weight, counts.labels())
-        return TunedMethod(analyzer, counts, class_weight).restore(saved["method"], arrays)
+        self.vectors = Vectors.restored(saved["method"].get("vectors"), arrays)
+        method = TunedMethod(analyzer, counts, class_weight, self.vectors)
+        return method.restore(saved["method"], arrays)

@@ -12,6 +12,7 @@ from textbayes.errors import SettingsError
 from textbayes.inputs.labels import Label, plain_label
 from textbayes.methods.balance import ByClass
 from textbayes.text.settings import ENGLISH_NEGATORS
+from textbayes.vectors.table import Vectors
 
 Words = Iterable[str] | PathLike[str]
 LexiconSource = str | PathLike[str] | Iterable[str | PathLike[str]] | Mapping[str, Any]
@@ -140,6 +141,14 @@ def lexicon(source: Any) -> Lexicon:
     from textbayes.files.lexicons import read_lexicon
 
     return Lexicon({entry: list(names) for entry, names in sorted(read_lexicon(source).items())})
+
+
+def vectors(source: object) -> Vectors | None:
+    if source is None or isinstance(source, Vectors):
+        return source
+    from textbayes.vectors.reading import read_vectors
+
+    return read_vectors(source)
 
 
 def by_class(name: str, option: Any, labels: list[Label]) -> ByClass:

@@ -53,7 +53,7 @@ def audit(texts: Column, labels: Column | None = None, *, n_jobs: int | None = N
     method: TunedMethod = AutoNaiveBayes(n_jobs=n_jobs).fit(batches)._fitted().method
     counts, blend = method.counts, method.blend
     rows = survey_rows(method.analyzer, batches, counts.classes)
-    table, evidence, biases = rows.table, blend.prepare(counts).evidence, blend.biases(counts, None)
+    table, prepared, biases = rows.table, blend.prepare(counts), blend.biases(counts, None)
 
     # By entry, which is a distinct text with one of its labels:
     given = table[:, LABEL]
@@ -66,7 +66,7 @@ def audit(texts: Column, labels: Column | None = None, *, n_jobs: int | None = N
         )
         chosen = chunk, learnt, rows.groups[numbers], everyone
         cases, _ = leave_groups_out(
-            method.analyzer, counts, evidence, *chosen, thread_count(n_jobs)
+            method.analyzer, counts, prepared, *chosen, thread_count(n_jobs)
         )
         cases = cases.take(cases.candidates[:, 1] != NO_CLASS)
         entries, words = (

@@ -18,6 +18,7 @@ FORMAT = 2
 _KEY = "textbayes"
 _TYPES = {
     "U8": "u1",
+    "I8": "i1",
     "U16": "<u2",
     "U32": "<u4",
     "I32": "<i4",

@@ -19,6 +19,7 @@ from textbayes.text.weighting import DAMPED, assign_values, damping, fading, see
 from textbayes.vocabulary.fragments import append_fragments
 from textbayes.vocabulary.hash_table import ABSENT, HashTable, look_up_all
 from textbayes.vocabulary.keys import hash_key
+from textbayes.vocabulary.pieces import cut_word
 
 # How much is wanted. Each level gives the best class; those from JOINT on fill the matrix.
 BEST = 0
@@ -88,6 +89,27 @@ def _knows_a_word(
     return known
 
 
+@helper
+def _add_pieces(
+    weights: Weights, scratch: Scratch, words: int, known: int, value: float, count: int
+) -> int:
+    """Add the pieces of the distinct unknown words to the features, and return how many those are.
+
+    Junk falls into many pieces, so that is what fades them.
+    """
+    end, cuts = count, 0
+    for token in scratch.strangers[:words]:
+        low, high, text = scratch.keys[token, 0], scratch.keys[token, 1], scratch.unknown_words
+        pieces = cut_word(weights.fragments, low, high, scratch.folded, text, scratch.ids[end:])
+        for index in range(end, end + pieces):
+            scratch.ids[index] += weights.first_fragment
+            scratch.cells[index] = token
+        end, cuts = end + pieces, cuts + max(pieces - 1, 0)
+    for index in range(count, end):
+        scratch.values[index] = value * fading(cuts, known)
+    return end
+
+
 @inline
 def _weigh_unknown_words(
     weights: Weights, scratch: Scratch, tokens: int, count: int
@@ -107,7 +129,7 @@ def _weigh_unknown_words(
         before, distinct = distinct, visit(scratch, mask, hash_key(low, high) >> 1 | 1, distinct)
         # A model with fragments has no stems, so its words are in `folded`.
         if distinct > before and weights.fragments.used[0]:
-            first = fragments
+            first, scratch.strangers[before] = fragments, token
             length, fragments = append_fragments(
                 low, high, scratch.folded, text, length, keys, first
             )
@@ -128,6 +150,9 @@ def _weigh_unknown_words(
         scratch.ids[end], scratch.values[end] = weights.first_fragment + fragment, value * fade
         scratch.cells[end] = scratch.entries[index]
         end += fragment != ABSENT
+    if weights.pieces:
+        value = min(value, 2 * damping(tokens))  # or a long text with few known words would shout
+        end = _add_pieces(weights, scratch, distinct, tokens - unknown, value, end)
     return end, unknown, distinct, fade
 
 

@@ -49,6 +49,7 @@ class Weights(NamedTuple):
     first_fragment: int  # the feature that fragment 0 is
     memory: Memory
     norm: Norm = NO_NORM
+    pieces: bool = False  # whether `fragments` also holds pieces that have vectors
 
 
 @inline

@@ -159,6 +159,7 @@ class Extractor:
             keys=np.empty((size, 2), np.int64),
             derived_keys=np.empty((size, 2), np.int64),
             entries=ids(size),
+            strangers=ids(size),
             matches=ids(size, 3),
             found=ids(features),
             extents=ids(features if self._positions else 0, 2),

@@ -16,6 +16,7 @@ class Scratch(NamedTuple):
     keys: Ints
     derived_keys: Ints  # of the n-grams, edge words or fragments that are being looked up
     entries: Ids  # in the rules' table
+    strangers: Ids  # the first token of each distinct unknown word
     # By lexicon match: the category's entry in the rules' table, and the match's start and end.
     matches: Ids
     # By feature:

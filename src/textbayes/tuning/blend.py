@@ -16,10 +16,12 @@ from textbayes.tuning import views
 from textbayes.tuning.blend_rows import blend_rows, fold_fragments
 from textbayes.tuning.cases import Cases
 from textbayes.tuning.evidence import Prepared, Scale, prepare
-from textbayes.tuning.families import DEFAULT_MIX, FRAGMENTS
+from textbayes.tuning.families import DEFAULT_MIX, FRAGMENTS, VECTORS
 from textbayes.tuning.memory import memory_of
 from textbayes.tuning.temperature import compressed
 from textbayes.tuning.views import FamilyCounts
+from textbayes.vectors.centroids import piece_weights
+from textbayes.vectors.table import Vectors
 
 _ROWS_AT_ONCE = 1 << 15
 _LARGEST_WEIGHT = 1e6  # far beyond what tuning gives
@@ -44,8 +46,8 @@ class Blend:
         }
 
     @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> "Blend":
-        mix = np.array(saved["mix"], np.float64).reshape(DEFAULT_MIX.shape)
+    def from_json(cls, saved: dict[str, Any], shape: tuple[int, ...]) -> "Blend":
+        mix = np.array(saved["mix"], np.float64).reshape(shape)
         blend = cls(
             mix, saved["bias"], Scale(*map(float, saved["scale"])), float(saved["compression"])
         )
@@ -60,8 +62,8 @@ class Blend:
             raise ValueError("blend")
         return blend
 
-    def prepare(self, counts: Counts) -> Prepared:
-        return prepare(counts, self.scale, with_fragments=bool(self.mix[FRAGMENTS].any()))
+    def prepare(self, counts: Counts, vectors: Vectors | None = None) -> Prepared:
+        return prepare(counts, self.scale, bool(self.mix[FRAGMENTS].any()), vectors)
 
     def evidence(self, cases: Cases) -> Floats:
         """By case and rival, its lead without the biases."""
@@ -74,17 +76,27 @@ class Blend:
     def weights(
         self, counts: Counts, prepared: Prepared, class_weight: ByClass, threads: int
     ) -> Weights:
-        """One table: the model's rows, then the fragments', then words' rows made dense."""
+        """One table: the model's rows, the fragments', the pieces', and words' rows made dense."""
         evidence, classes = prepared.evidence, len(counts.classes)
         own, borrowed = evidence.features.rows, evidence.fragments.rows
         (features, cells), (fragments, fragment_cells) = own.used.tolist(), borrowed.used.tolist()
         spans = np.concatenate([own.spans[:features], borrowed.spans[:fragments]])
         spans[features:, 0] += cells
         owners = np.concatenate([own.owners[:cells], borrowed.owners[:fragment_cells]])
-        offsets = evidence.fragment_offsets
-        narrow = spans[: max(len(offsets) - 1, 0), 1] < classes
-        dense_cells = classes * np.count_nonzero(narrow & (offsets[1:] > offsets[:-1]))
-        values, alive = np.zeros(len(owners) + dense_cells), np.empty(len(spans), np.uint8)
+        folds = [(evidence.fragment_offsets, evidence.fragment_ids)]
+        free, (_, _, vectors, centroids) = len(owners), prepared
+        if vectors and centroids:
+            pieces = prepared.fragments.vocabulary.match(vectors.pieces, insert=True)
+            starts = free + classes * np.arange(len(pieces), dtype=np.int32)
+            spans = np.concatenate([spans, np.stack([starts, np.full_like(starts, classes)], 1)])
+            folds.append((centroids.offsets, pieces[centroids.pieces]))
+            free += classes * len(pieces)
+        folded = np.any([offsets[1:] > offsets[:-1] for offsets, _ in folds], axis=0)
+        dense_cells = classes * np.count_nonzero(folded & (spans[: len(folded), 1] < classes))
+        values, alive = np.zeros(free + dense_cells), np.ones(len(spans), np.uint8)
+        if centroids:
+            by_piece = values[len(owners) : free].reshape(-1, classes)
+            piece_weights(centroids, self.mix[VECTORS, 0], by_piece)
 
         def work(batch: tuple[Any, Ids], part: tuple[FamilyCounts, int, int, int]) -> None:
             counted, first, first_cell, first_row = part
@@ -116,8 +128,10 @@ class Blend:
             first_fragment=features,
             compression=self.compression,
             memory=memory_of(counts),
+            pieces=centroids is not None,
         )
-        fold_fragments(weights, offsets, evidence.fragment_ids, len(owners))
+        for offsets, ids in folds:
+            free = fold_fragments(weights, offsets, ids, free)
         return weights
 
 

@@ -86,8 +86,11 @@ def count_fragments(
 
 
 @kernel
-def fold_fragments(weights: Weights, offsets: Ints, fragments: Ids, free: int) -> None:
-    """Add its fragments' weights to each word's, whose row becomes dense from cell `free` on."""
+def fold_fragments(weights: Weights, offsets: Ints, fragments: Ids, free: int) -> int:
+    """Add its fragments' weights to each word's, whose row becomes dense from cell `free` on.
+
+    Returns the next free cell.
+    """
     spans, values, classes = weights.spans, weights.values, len(weights.bias)
     for word in range(len(offsets) - 1):
         if offsets[word] == offsets[word + 1]:
@@ -107,3 +110,4 @@ def fold_fragments(weights: Weights, offsets: Ints, fragments: Ids, free: int) -
             else:
                 for cell in range(source, source + width):
                     values[start + class_in(weights.owners, cell)] += values[cell]
+    return free

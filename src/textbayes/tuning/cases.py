@@ -57,9 +57,8 @@ class Cases(NamedTuple):
 
     def scores(self, mix: Floats) -> Floats:
         """By rival, its lead by the evidence alone."""
-        return np.asarray(
-            self.leads.astype(np.float32) @ mix.ravel().astype(np.float32), np.float64
-        )
+        used = mix.ravel()[: self.leads.shape[2]].astype(np.float32)
+        return np.asarray(self.leads.astype(np.float32) @ used, np.float64)
 
     def verdicts(self, evidence: Floats, biases: Floats) -> Ids:
         """RIGHT or WRONG, by these leads and biases."""
@@ -104,14 +103,20 @@ def joined(parts: Sequence[Cases]) -> Cases:
     )
 
 
-def restored(arrays: dict[str, Array], classes: int) -> Cases:
+def restored(arrays: dict[str, Array], classes: int, parameters: int) -> Cases:
     """Check saved cases fully, since kernels check no bounds."""
     cases = Cases._make(arrays[f"case_{name}"].copy() for name in _ARRAYS)
-    rows, rivals, _ = cases.leads.shape
-    shapes = [(rows,), (rows, 1 + rivals), (rows, rivals, PARAMETERS), (rows, FACTS)]
+    rows, rivals, width = cases.leads.shape
+    shapes = [
+        (rows,),
+        (rows, 1 + rivals),
+        (rows, rivals, parameters if rows else width),
+        (rows, FACTS),
+    ]
     if not (
         [each.dtype.name for each in cases] == list(_ARRAYS.values())
         and [each.shape for each in cases] == shapes
+        and width in (PARAMETERS, parameters)
         and 1 <= rivals <= MOST_RIVALS
         and ((cases.candidates >= NO_CLASS) & (cases.candidates < classes)).all()
         and (cases.labels >= 0).all()

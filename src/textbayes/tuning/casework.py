@@ -27,7 +27,7 @@ from textbayes.tuning.cases import (
     Cases,
     joined,
 )
-from textbayes.tuning.leave_out import Evidence
+from textbayes.tuning.evidence import Prepared
 from textbayes.tuning.score_cases import leave_groups_out
 
 MOST_TEXTS = 8000
@@ -86,7 +86,7 @@ def carry_out(
     agenda: Agenda,
     analyzer: Analyzer,
     counts: Counts,
-    evidence: Evidence,
+    prepared: Prepared,
     later: Blend | None,
     threads: int,
 ) -> Work:
@@ -99,7 +99,7 @@ def carry_out(
 
     def score(rows: Ints, groups: Array) -> tuple[Cases, Bools]:
         learnt = entries_for(table, fingerprints[rows])
-        model = analyzer, counts, evidence
+        model = analyzer, counts, prepared
         return leave_groups_out(
             *model, texts.take(rows).texts(), learnt, groups, due[rows], threads
         )

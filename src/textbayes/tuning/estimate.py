@@ -18,7 +18,7 @@ from textbayes.tuning.cases import (
     Cases,
     rival_leads,
 )
-from textbayes.tuning.families import ALL
+from textbayes.tuning.families import WITH_VECTORS
 from textbayes.tuning.regression import Fit, Weighed, effective_size
 
 _MOST_GROWTH = 0.35  # of the log of the model's size, since a case was scored
@@ -71,7 +71,7 @@ def findings(data: Weighed, fitted: Fit, counts: Counts, log_factors: Floats) ->
     leads = -cases.leads[:, 0].sum(axis=0, dtype=np.float64).reshape(fitted.mix.shape) * fitted.mix
     by_family = leads.sum(axis=1).clip(0)
     ranked = sorted(
-        zip((family.name for family in ALL), by_family.tolist(), strict=True),
+        zip((family.name for family in WITH_VECTORS), by_family.tolist(), strict=False),
         key=lambda each: -each[1],
     )
     evidence = {name: lead / float(by_family.sum()) for name, lead in ranked if lead > 0}

@@ -10,6 +10,8 @@ from textbayes.tuning.blend_rows import count_fragments
 from textbayes.tuning.families import FAMILIES, FAMILY_OF_KIND, FRAGMENTS, WORDS
 from textbayes.tuning.leave_out import Evidence
 from textbayes.tuning.views import FamilyCounts, Shares, sum_families, sum_wide_rows
+from textbayes.vectors.centroids import Centroids, centroids_of
+from textbayes.vectors.table import Vectors
 from textbayes.vocabulary import keys
 from textbayes.vocabulary.fragments import list_word_fragments
 
@@ -30,6 +32,8 @@ class Scale(NamedTuple):
 class Prepared(NamedTuple):
     evidence: Evidence
     fragments: Counts
+    vectors: Vectors | None
+    centroids: Centroids | None  # only with vectors and fragments
 
 
 def families_of(counts: Counts) -> Bytes:
@@ -42,12 +46,18 @@ def fragments_fit(counts: Counts) -> bool:
     return bool(classes <= 2 or words * classes <= MOST_DENSE_CELLS)
 
 
-def prepare(counts: Counts, scale: Scale, with_fragments: bool) -> Prepared:
+def prepare(
+    counts: Counts, scale: Scale, with_fragments: bool, vectors: Vectors | None
+) -> Prepared:
     families = families_of(counts)
     fragments = Counts(counts.classes)
     offsets, ids = np.zeros(0, np.int64), np.zeros(0, np.int32)
+    centroids = None
     if with_fragments:
-        offsets, ids = _count_fragments(counts, families, fragments)
+        words = np.flatnonzero(families == WORDS)
+        words = words[counts.summary()[0][words] > 0]
+        offsets, ids = _count_fragments(counts, words, fragments)
+        centroids = centroids_of(vectors, counts, words) if vectors else None
     tables = [
         FamilyCounts(each.rows, of_each, np.empty((each.features, 3)))
         for each, of_each in (
@@ -60,13 +70,12 @@ def prepare(counts: Counts, scale: Scale, with_fragments: bool) -> Prepared:
     if len(counts.classes) > 2:
         for counted in tables:
             sum_wide_rows(counted, shares)
-    return Prepared(Evidence(tables[0], tables[1], offsets, ids, shares, order), fragments)
+    evidence = Evidence(tables[0], tables[1], offsets, ids, shares, order)
+    return Prepared(evidence, fragments, vectors, centroids)
 
 
-def _count_fragments(counts: Counts, families: Bytes, fragments: Counts) -> tuple[Ints, Ids]:
+def _count_fragments(counts: Counts, words: Ints, fragments: Counts) -> tuple[Ints, Ids]:
     """A fragment counts once for each distinct word that has it, so its counts follow theirs."""
-    words = np.flatnonzero(families == WORDS)
-    words = words[counts.summary()[0][words] > 0]
     word_offsets, ids = list_word_fragments(counts.vocabulary, words, fragments.vocabulary)
     offsets = np.repeat(word_offsets, np.diff(np.r_[-1, words, counts.features]))
     shape = len(fragments.vocabulary), len(counts.classes)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textbayes.arrays import Array
 from textbayes.vocabulary import keys
 
 
@@ -41,9 +42,19 @@ ALL = (
 )
 DEFAULT_MIX = np.array([family.prior for family in ALL])
 FAMILIES, VIEWS = DEFAULT_MIX.shape
-PARAMETERS = FAMILIES * VIEWS  # a multiple of four, as `add_four` needs
+PARAMETERS = FAMILIES * VIEWS
+
+# A model with word vectors has one more row in its blend, of which only the first number is used.
+WITH_VECTORS = (*ALL, Family("word vectors", (), Mix(5.0), 0.01))
+VECTORS = FAMILIES
+VECTORS_MIX = np.array([family.prior for family in WITH_VECTORS])
 
 FAMILY_OF_KIND = np.zeros(keys.KIND_BITS + 1, np.uint8)
 for _number, _family in enumerate(ALL):
     FAMILY_OF_KIND[list(_family.kinds)] = _number
 WORDS, PAIRS, FRAGMENTS = FAMILY_OF_KIND[[keys.WORD, keys.NGRAM + 2, keys.FRAGMENT]].tolist()
+
+
+def without_dense(by_family: Array) -> None:
+    """Clear the families that make words' rows dense, along the last axis but one."""
+    by_family[..., FRAGMENTS, :] = by_family[..., VECTORS:, :] = 0

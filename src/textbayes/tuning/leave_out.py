@@ -66,6 +66,7 @@ class LeftOutScores(NamedTuple):
     class_weights: Ints  # of the group's texts in the own class
     novel: Bools  # whether it has a feature that no other text of its class has
     coverage: Ids
+    values: Floats  # what each of its features counts for
 
 
 class Workspace(NamedTuple):
@@ -348,8 +349,9 @@ def leave_out(
                 if fade < 1:
                     _score(fragments, spelling, fade - 1, candidates, scratch, work)
                 value = damping(listing.tokens[text] - unknown * (1 - fade))
-                for place in range(PARAMETERS, len(candidates) * PARAMETERS):
-                    lead = work.scores[place] - work.scores[place % PARAMETERS]
-                    out.leads[case, place - PARAMETERS] = value * lead
-                out.class_weights[case] = work.weights[label]
+                for rival in range(len(candidates) - 1):
+                    for place in range(PARAMETERS):
+                        lead = work.scores[(rival + 1) * PARAMETERS + place] - work.scores[place]
+                        out.leads[case, rival, place] = value * lead
+                out.class_weights[case], out.values[case] = work.weights[label], value
         _take_group(evidence, listing, groups, group, -1, found, work)

@@ -8,7 +8,6 @@ import numpy as np
 from textbayes.arrays import Floats, Ids
 from textbayes.jit.compiling import kernel, vectorised
 from textbayes.jit.intrinsics import add_four
-from textbayes.tuning.families import PARAMETERS
 from textbayes.tuning.views import Singles
 
 _NEGLIGIBLE = 1e-4  # in the Hessian, which only steers the steps
@@ -34,14 +33,14 @@ class Derivatives(NamedTuple):
 @vectorised
 def _dot(leads: Singles, mix: Floats) -> float:
     total = 0.0
-    for index in range(PARAMETERS):
+    for index in range(len(mix)):
         total += leads[index] * mix[index]
     return total
 
 
 @vectorised
 def _add_scaled(source: Floats, factor: float, out: Floats) -> None:
-    for index in range(PARAMETERS):
+    for index in range(len(out)):
         out[index] += factor * source[index]
 
 
@@ -54,18 +53,18 @@ def _weigh_case(
     top = proba[0] = 0.0
     for rival in range(len(labels) - 1):
         fixed = problem.offsets[case, rival] + bias[labels[rival + 1]] - bias[labels[0]]
-        proba[rival + 1] = _dot(leads[rival * PARAMETERS :], mix) + fixed
+        proba[rival + 1] = _dot(leads[rival * len(mix) :], mix) + fixed
         top = max(top, proba[rival + 1])
     total = 0.0
     for place in range(len(labels)):
         proba[place] = math.exp(proba[place] - top)
         total += proba[place]
-    for index in range(PARAMETERS):
+    for index in range(len(mix)):
         gradient[index] = 0
     proba[0] /= total
     for rival in range(len(labels) - 1):
         proba[rival + 1] /= total
-        _add_scaled(leads[rival * PARAMETERS :], proba[rival + 1], gradient)
+        _add_scaled(leads[rival * len(mix) :], proba[rival + 1], gradient)
     return float(top + math.log(total))
 
 
@@ -75,9 +74,10 @@ def log_loss(
 ) -> float:
     """Return the loss, and add its first derivatives to `out`, and on request the `second`.
 
-    Only the lower triangle of `out.hessian` is complete. `work` has three rows of PARAMETERS.
+    Only the lower triangle of `out.hessian` is complete. Its rows, and the three of `work`, are
+    padded to a multiple of four.
     """
-    proba, mean, away = work[0], work[1], work[2]
+    proba, mean, away = work[0], work[1, : len(mix)], work[2, : len(mix)]
     loss = 0.0
     for case in range(len(problem.weights)):
         weight, leads, labels = problem.weights[case], problem.leads[case], problem.candidates[case]
@@ -92,12 +92,12 @@ def log_loss(
             out.bias_hessian[label] += 2 * weight * chance * (1 - chance)
             if chance * (1 - chance) < _NEGLIGIBLE:
                 continue
-            for index in range(PARAMETERS):
+            for index in range(len(mix)):
                 away[index] = -mean[index]
             if place:
-                _add_scaled(leads[(place - 1) * PARAMETERS :], 1.0, away)
+                _add_scaled(leads[(place - 1) * len(mix) :], 1.0, away)
             _add_scaled(away, weight * chance, out.coupling[label])
-            for index in range(PARAMETERS):
+            for index in range(len(mix)):
                 factor = weight * chance * away[index]
                 if factor:
                     for at in range(0, index + 1, 4):
@@ -124,15 +124,15 @@ def score_held_out(
     for case in range(len(pulls)):
         pull, leads, labels = pulls[case], problem.leads[case], problem.candidates[case]
         _weigh_case(problem, case, mix, bias, proba, gradient)
-        for index in range(PARAMETERS):
+        for index in range(len(mix)):
             without[index] = mix[index]
-        for index in range(PARAMETERS):
+        for index in range(len(mix)):
             _add_scaled(covariance[index], pull * gradient[index], without)
         own = bias[labels[0]] + bias_variance[labels[0]] * pull * (proba[0] - 1)
         for rival in range(len(labels) - 1):
             label = labels[rival + 1]
             theirs = bias[label] + bias_variance[label] * pull * proba[rival + 1]
-            out[case, rival] = _dot(leads[rival * PARAMETERS :], without)
+            out[case, rival] = _dot(leads[rival * len(mix) :], without)
             out[case, rival] += (theirs - own) * (label != labels[0])
 
 
@@ -153,15 +153,16 @@ class Gaussian(NamedTuple):
 def loss_and_derivatives(
     problem: Regression, mix: Floats, bias: Floats, second: bool = True
 ) -> tuple[float, Derivatives]:
+    size, padded = len(mix), len(mix) + 3 & ~3
     out = Derivatives(
-        gradient=np.zeros(PARAMETERS),
-        hessian=np.zeros((PARAMETERS, PARAMETERS)),
+        gradient=np.zeros(size),
+        hessian=np.zeros((size, padded)),
         bias_gradient=np.zeros(len(bias)),
         bias_hessian=np.zeros(len(bias)),
-        coupling=np.zeros((len(bias), PARAMETERS)),
+        coupling=np.zeros((len(bias), size)),
     )
-    loss = log_loss(problem, mix, bias, second, np.empty((3, PARAMETERS)), out)
-    lower = np.tril(out.hessian)
+    loss = log_loss(problem, mix, bias, second, np.zeros((3, padded)), out)
+    lower = np.tril(out.hessian[:, :size])
     return loss, out._replace(hessian=lower + np.tril(lower, -1).T)
 
 
@@ -200,7 +201,7 @@ def fit(problem: Regression, prior: Gaussian) -> Gaussian:
 
 def held_out_scores(problem: Regression, fitted: Gaussian, pulls: Floats) -> Floats:
     """Each case's rivals' scores, less their offsets, by a blend fitted without the case."""
-    out, work = np.empty(problem.offsets.shape), np.empty((3, PARAMETERS))
+    out, work = np.empty(problem.offsets.shape), np.empty((3, len(fitted.mix)))
     variances = np.linalg.inv(fitted.precision).astype(np.float64), 1 / fitted.bias_precision
     score_held_out(problem, fitted.mix, fitted.bias, *variances, pulls, work, out)
     return out

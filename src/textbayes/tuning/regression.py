@@ -13,7 +13,7 @@ from textbayes.tuning import newton
 from textbayes.tuning.blend import Blend
 from textbayes.tuning.cases import GROUP_SIZE, LATER, NO_CLASS, RIGHT, Cases, rival_leads
 from textbayes.tuning.casework import growth
-from textbayes.tuning.families import ALL, DEFAULT_MIX, FRAGMENTS, VIEWS
+from textbayes.tuning.families import VECTORS_MIX, VIEWS, WITH_VECTORS, without_dense
 from textbayes.tuning.newton import Gaussian, Regression
 from textbayes.tuning.periods import allow_for_class_mix
 from textbayes.tuning.temperature import (
@@ -24,7 +24,7 @@ from textbayes.tuning.temperature import (
 )
 
 _RIDGE = 150.0  # divided by the square root of the number of cases
-_STIFFNESS = np.repeat([family.stiffness for family in ALL], VIEWS)
+_STIFFNESS = np.repeat([family.stiffness for family in WITH_VECTORS], VIEWS)
 _TEMPERATURE_RIDGE = 10.0  # on scaling the whole prior mix, which few cases can settle
 _LARGEST_GROUP = 20  # a larger group of copies weighs as one of this size
 _AFTER_CORRECTIONS = 2.0  # counts of nothing but hard texts understate the evidence in usual ones
@@ -72,7 +72,7 @@ def weighed(cases: Cases, counts: Counts) -> Weighed:
 
 def _are_corrections(cases: Cases) -> bool:
     """Texts that were picked for being mistakes were right far less often than they seem sure."""
-    leads = cases.scores(DEFAULT_MIX)
+    leads = cases.scores(VECTORS_MIX)
     best = np.where(cases.candidates[:, 1:] == NO_CLASS, 0, leads).max(axis=1).clip(0)
     confidence = np.exp(best - np.logaddexp.reduce(leads + cases.offsets(), axis=1, initial=0))
     return bool(np.count_nonzero(cases.facts[:, LATER] == RIGHT) < confidence.sum() / 2)
@@ -86,7 +86,8 @@ def effective_size(weights: Floats, group_sizes: Ids) -> float:
 def fit(data: Weighed, counts: Counts, start: Blend, with_fragments: bool) -> Fit:
     """`start` is the prior, and what too few cases leave standing."""
     mix, bias = start.mix.copy(), values_by_class(start.bias, counts, 0.0)[counts.sorted_classes()]
-    mix[FRAGMENTS] *= with_fragments
+    if not with_fragments:
+        without_dense(mix)
     factor = _AFTER_CORRECTIONS**data.corrections
     if not data.scored.any():
         return Fit(
@@ -101,7 +102,7 @@ def fit(data: Weighed, counts: Counts, start: Blend, with_fragments: bool) -> Fi
 
     leads = cases.leads.astype(np.float32)
     if not with_fragments:
-        leads.reshape(*leads.shape[:2], *mix.shape)[:, :, FRAGMENTS] = 0
+        without_dense(leads.reshape(*leads.shape[:2], *mix.shape))
     biased, shifts, one_sided = allow_for_class_mix(cases, weights, counts)
     fair = weights * ~one_sided
     problem = Regression(biased, leads.reshape(len(leads), -1), cases.offsets() + shifts, fair)
@@ -139,5 +140,7 @@ def fit(data: Weighed, counts: Counts, start: Blend, with_fragments: bool) -> Fi
 
 def _prior(mix: Floats, bias: Floats, size: float) -> Gaussian:
     ridge = _RIDGE / math.sqrt(size)
-    covariance = np.diag(1 / (ridge * _STIFFNESS)) + np.outer(mix, mix) / _TEMPERATURE_RIDGE
+    covariance = (
+        np.diag(1 / (ridge * _STIFFNESS[: len(mix)])) + np.outer(mix, mix) / _TEMPERATURE_RIDGE
+    )
     return Gaussian(mix, np.linalg.inv(covariance), bias, np.full(len(bias), ridge))

@@ -13,7 +13,8 @@ from textbayes.text.extractor import Extractor
 from textbayes.threads import share_out
 from textbayes.tuning import cases, views
 from textbayes.tuning.cases import NO_CLASS, Cases
-from textbayes.tuning.families import FAMILIES, PARAMETERS
+from textbayes.tuning.evidence import Prepared
+from textbayes.tuning.families import FAMILIES, PARAMETERS, VIEWS
 from textbayes.tuning.leave_out import (
     MOST_RIVALS,
     Evidence,
@@ -22,6 +23,8 @@ from textbayes.tuning.leave_out import (
     Workspace,
     leave_out,
 )
+from textbayes.tuning.leave_vectors_out import leave_vectors_out
+from textbayes.vectors.centroids import text_sums
 
 _PART_BYTES, _PART_ROWS = 1 << 16, 1 << 9  # that one thread takes at a time
 _LARGEST_LEAD = 6e4  # that half precision holds
@@ -30,7 +33,7 @@ _LARGEST_LEAD = 6e4  # that half precision holds
 def leave_groups_out(
     analyzer: Analyzer,
     counts: Counts,
-    evidence: Evidence,
+    prepared: Prepared,
     texts: Chunk,
     learnt: tuple[Ints, Ints],
     groups: Array,
@@ -41,16 +44,17 @@ def leave_groups_out(
 
     A group's texts are neighbours. `learnt` is what `entries_for` gives for the texts.
     """
-    entries, first_entries = learnt
+    (entries, first_entries), (evidence, _, vectors, centroids) = learnt, prepared
     text_of = np.repeat(np.arange(texts.rows), np.diff(first_entries))
     chosen = wanted[text_of]
     size, rivals = int(chosen.sum()), min(len(evidence.order) - 1, MOST_RIVALS)
     out = LeftOutScores(
         candidates=np.empty((size, 1 + rivals), np.int32),
-        leads=np.empty((size, rivals * PARAMETERS), np.float32),
+        leads=np.zeros((size, rivals, PARAMETERS + VIEWS * bool(vectors)), np.float32),
         class_weights=np.empty(size, np.int64),
         novel=np.empty(size, np.bool_),
         coverage=np.empty(size, np.int32),
+        values=np.empty(size),
     )
     by_entry = (
         *entries.T[[FINGERPRINT, LABEL, COPIES, WEIGHTS]].copy(),
@@ -68,6 +72,10 @@ def leave_groups_out(
         tokens[start:end] = listing.tokens
         members = Groups(firsts - start, first_entries[start : end + 1], *by_entry)
         leave_out(evidence, listing, members, extractor.scratch, workspace, out)
+        if centroids:
+            taken = np.zeros((len(counts.classes) + 1, len(centroids.total)))
+            sums = text_sums(centroids, listing)
+            leave_vectors_out(centroids, sums, listing.tokens, members, taken, out)
 
     def start() -> tuple[Extractor, Workspace]:
         return analyzer.extractor(), _workspace(evidence, len(counts.classes))
@@ -85,8 +93,7 @@ def leave_groups_out(
     facts[:, cases.CLASSES] = len(evidence.order)
     facts[:, cases.COVERAGE] = out.coverage
     leads = out.leads.clip(-_LARGEST_LEAD, _LARGEST_LEAD, out.leads).astype(np.float16)
-    by_rival = leads.reshape(size, rivals, PARAMETERS)
-    return Cases(entries[chosen, FINGERPRINT], out.candidates, by_rival, facts), out.novel
+    return Cases(entries[chosen, FINGERPRINT], out.candidates, leads, facts), out.novel
 
 
 def _workspace(evidence: Evidence, classes: int) -> Workspace:

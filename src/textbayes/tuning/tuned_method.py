@@ -22,8 +22,9 @@ from textbayes.tuning.blend import Blend
 from textbayes.tuning.cases import AMONG_COPIES, NO_CASES, OUTDATED, Cases
 from textbayes.tuning.estimate import Tuning, findings
 from textbayes.tuning.evidence import Prepared, Scale, fragments_fit, prepare
-from textbayes.tuning.families import FRAGMENTS
+from textbayes.tuning.families import FRAGMENTS, VECTORS_MIX
 from textbayes.tuning.left_out_answers import norm_of, record_of
+from textbayes.vectors.table import Vectors
 
 # Saved models have these, so they can change only with the model format. Those first saved in
 # format 1 keep their own `fold_spelling` and `pictographs`.
@@ -45,10 +46,13 @@ class TunedMethod(Method):
     kind = "auto"
     remembering = True
 
-    def __init__(self, analyzer: Analyzer, counts: Counts, class_weight: ByClass) -> None:
+    def __init__(
+        self, analyzer: Analyzer, counts: Counts, class_weight: ByClass, vectors: Vectors | None
+    ) -> None:
         super().__init__(analyzer, counts)
         self.class_weight = class_weight
-        self.blend = Blend()
+        self.vectors = vectors
+        self.blend = self._untuned = Blend(VECTORS_MIX.copy()) if vectors else Blend()
         self.tuning = Tuning()
         self._inherited: Blend | None = None  # tuned on texts that left no cases
         self._cases = NO_CASES
@@ -57,12 +61,19 @@ class TunedMethod(Method):
         self._arrived = 0  # texts, since `settle`
         self._settled = True
         self._prepared: Prepared | None = None
+        if vectors:
+            vectors.check_classes(len(counts.classes))
 
     def start(self, sample: Sample) -> Self:
         """Take the sample of the texts that the counts came from."""
         self._sample = sample
         self._arrived = self._note_change(self.counts)
         return self
+
+    def check_addable(self, counts: Counts) -> None:
+        if self.vectors:
+            self.vectors.check_classes(len({*self.counts.classes.labels, *counts.classes.labels}))
+        super().check_addable(counts)
 
     def add(self, tally: Tally) -> None:
         super().add(tally)
@@ -79,6 +90,7 @@ class TunedMethod(Method):
 
     def check_mergeable(self, other: Self) -> None:
         check_mergeable("class_weight", self.class_weight, other.class_weight)
+        check_mergeable("vectors", self.vectors, other.vectors)
 
     def copy(self) -> Self:
         twin = super().copy()
@@ -113,11 +125,9 @@ class TunedMethod(Method):
         prepared = None
         if len(counts.sorted_classes()) > 1:
             if agenda.due.any():
-                prepared = prepare(counts, scale, with_fragments)
+                prepared = prepare(counts, scale, with_fragments, self.vectors)
                 later = blend if 2 * self._arrived < texts else None
-                work = casework.carry_out(
-                    agenda, self.analyzer, counts, prepared.evidence, later, threads
-                )
+                work = casework.carry_out(agenda, self.analyzer, counts, prepared, later, threads)
             if due:
                 blend, tuning = self._tuned(work, scale, with_fragments)
                 self._changed = 0
@@ -145,7 +155,9 @@ class TunedMethod(Method):
         self, cases: Cases, with_fragments: bool
     ) -> tuple[regression.Weighed, regression.Fit]:
         data = regression.weighed(cases, self.counts)
-        return data, regression.fit(data, self.counts, self._inherited or Blend(), with_fragments)
+        return data, regression.fit(
+            data, self.counts, self._inherited or self._untuned, with_fragments
+        )
 
     def _log_factors(self) -> Floats:
         factors = class_factors(self.class_weight, self.counts)
@@ -172,7 +184,10 @@ class TunedMethod(Method):
 
     def weights(self, threads: int) -> Weights:
         """Any change moves the classes' shares, so all rows are weighed again."""
-        prepared, self._prepared = self._prepared or self.blend.prepare(self.counts), None
+        prepared, self._prepared = (
+            self._prepared or self.blend.prepare(self.counts, self.vectors),
+            None,
+        )
         weights = self.blend.weights(self.counts, prepared, self.class_weight, threads)
         return weights._replace(norm=norm_of(self._cases, self.counts))
 
@@ -185,15 +200,19 @@ class TunedMethod(Method):
             "changed": self._changed,
             "inherited": self._inherited and self._inherited.to_json(labels),
         }
-        return description, self._cases.renumbered(self.counts.ranks()).arrays()
+        arrays = self._cases.renumbered(self.counts.ranks()).arrays()
+        if self.vectors:
+            description["vectors"], arrays = self.vectors.name, arrays | self.vectors.arrays()
+        return description, arrays
 
     def restore(self, saved: dict[str, Any], arrays: dict[str, Array]) -> Self:
         settings = replace(self.analyzer.settings, lexicon={}, fold_spelling=True, pictographs=True)
         if settings != SETTINGS:
             raise ValueError("text settings")
-        self.blend, self.tuning = Blend.from_json(saved), Tuning.from_json(saved["tuning"])
+        shape = self._untuned.mix.shape
+        self.blend, self.tuning = Blend.from_json(saved, shape), Tuning.from_json(saved["tuning"])
         if saved["inherited"] is not None:
-            self._inherited = Blend.from_json(saved["inherited"])
-        self._cases = cases.restored(arrays, len(self.counts.classes))
+            self._inherited = Blend.from_json(saved["inherited"], shape)
+        self._cases = cases.restored(arrays, len(self.counts.classes), self.blend.mix.size)
         self._changed = int(float(saved["changed"]))
         return self

@@ -23,6 +23,7 @@ NGRAM = 8  # plus its number of words
 # Kinds that are never saved.
 PREFIX = 5  # a lexicon's wildcard entry
 FRAGMENT = 6  # a few characters of a word
+PIECE = 7  # a word, or a part of one, that has a vector
 
 INLINE_BYTES = 15
 LONGEST_SPELLING = 0xFFFF
