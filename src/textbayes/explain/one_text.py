@@ -15,6 +15,7 @@ from textbayes.inputs.labels import Classes, Label
 from textbayes.scoring.score_texts import JOINT, Trace
 from textbayes.scoring.scorer import Scorer
 from textbayes.scoring.weights import log_ratios
+from textbayes.vocabulary.keys import KIND_BITS, KIND_SHIFT, PIECE
 
 REMEMBERED = "[learnt text]"
 
@@ -47,6 +48,10 @@ def explain_text(
     shares[unknown] = _shared(owners, evidence[trace.known :], names[unknown])
     guessed_by = np.full(len(found), "", object)
     guessed_by[~known & (shares != 0)] = "its spelling"
+    if weights.pieces:
+        highs = weights.fragments.keys[ids[trace.known :] - weights.first_fragment, 1]
+        with_vector = set(owners[highs >> KIND_SHIFT & KIND_BITS == PIECE])
+        guessed_by[[at for at in unknown if names[at] in with_vector]] = "its vector and spelling"
     shown = known | (shares != 0)
     parts = list(zip(names[shown], shares[shown].tolist(), spans[shown].tolist(), strict=True))
 

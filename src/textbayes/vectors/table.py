@@ -26,15 +26,15 @@ class Vectors:
         ends = np.flatnonzero(spellings == 0)
         offsets = np.append(0, ends - np.arange(len(ends)))
         if not (
-            (type(name), spellings.dtype, spellings.ndim, table.dtype, table.ndim)
-            == (str, np.uint8, 1, np.int8, 2)
+            type(name) is str
+            and [(a.dtype.name, a.ndim) for a in (spellings, table)] == [("uint8", 1), ("int8", 2)]
             and 0 < len(ends) == len(table)
             and 0 < table.shape[1] <= MOST_DIMENSIONS
             and 0 < np.diff(offsets).min() <= np.diff(offsets).max() <= LONGEST_PIECE
         ):
             raise ValueError("vectors")
         self.name, self.pieces = name, Vocabulary(len(table))
-        self._spellings, self.table = (np.require(a, None, "COW") for a in (spellings, table))
+        self._spellings, self.table = spellings.copy(), table.copy()  # not views of a whole file
         kinds = np.full(len(table), PIECE, np.uint8)
         self.pieces.add_spellings(spellings[spellings != 0].tobytes(), offsets, kinds)
         if len(self.pieces) != len(table):
