@@ -50,3 +50,22 @@ def generate(rows, classes=2, *, words=300, longest=12, signal=0.3, seed=0):
     spellings = np.array([word(number) for number in range(words + classes)], object)
     texts = [" ".join(text) for text in np.split(spellings[numbers], lengths.cumsum()[:-1])]
     return Corpus(texts, [f"class {label:02}" for label in labels])
+
+
+def tagged(rows, labels, seed, mix=None, noise=0.15):
+    """Texts with up to three labels. Each label has a few words, which other texts use by chance.
+
+    `mix` gives the chance that a label is drawn.
+    """
+    rng = np.random.default_rng(seed)
+    drawn = rng.choice(labels, (rows, 3), p=mix)
+    texts, lists = [], []
+    for row in drawn:
+        tags = sorted(set(row[: rng.choice(4, p=[0.15, 0.45, 0.3, 0.1])].tolist()))
+        topics = [tag for tag in tags for _ in range(rng.integers(1, 4))]
+        topics += rng.integers(labels, size=rng.binomial(4, noise)).tolist()
+        words = [f"t{tag}w{rng.integers(5)}" for tag in topics]
+        words += [f"common{each}" for each in rng.zipf(1.3, rng.integers(4, 12)) % 500]
+        texts.append(" ".join(rng.permutation(words)))
+        lists.append([f"tag{tag}" for tag in tags])
+    return texts, lists

@@ -114,7 +114,7 @@ def test_one_string_is_never_read_letter_by_letter(kind):
         (["a", "b"], [1, "1"], "different types"),
         (["a", "b"], [1, True], "different types"),
         (["a", "b"], [1.0, np.nan], "row 1"),
-        (["a", "b"], [["a"], ["b"]], "row 0"),
+        (["a", "b"], [{"a": 1}, {"b": 1}], "row 0"),
     ],
 )
 def test_unusable_data_is_refused_with_the_cause(kind, texts, labels, cause):

@@ -9,6 +9,7 @@ from textbayes.arrays import Floats, Ints
 from textbayes.counts import snapshot
 from textbayes.counts.count_texts import ONE, Lesson, count_texts
 from textbayes.counts.counts import DOCUMENTS, TOTAL, WEIGHT, Counts, check_total
+from textbayes.counts.fingerprints import entries_of
 from textbayes.counts.sample import Sample
 from textbayes.inputs.examples import Batch, Examples, example_chunks
 from textbayes.inputs.labels import Classes
@@ -47,9 +48,10 @@ class Job:
     remembering: bool = False  # take the texts' fingerprints, and keep a sample of them
     unweighted: bool = False  # take every sample weight above 0 as 1
     fixed: Tally | None = None  # count only these features, with their idf
+    multilabel: bool = False  # take even a plain label for a list
 
     def run(self, batches: Iterable[Batch], threads: int) -> Tally:
-        classes = Classes()
+        classes = Classes.starting(self.multilabel)
         counters = share_out(
             example_chunks(batches, classes),
             lambda: _Counter(self, classes),
@@ -84,12 +86,13 @@ class _Counter:
 
     def count(self, examples: Examples) -> None:
         job, extractor, counts = self._job, self._extractor, self.tally.counts
-        chunk, labels, weights = examples
+        chunk, labels, weights, lists = examples
         if job.unweighted:
             weights = np.sign(weights)
         check_total(weights.sum() * ONE)
         lesson = Lesson(
             labels=labels,
+            lists=lists,
             weights=fixed_point(weights),
             totals=np.zeros(chunk.rows, np.int64),
             tokens=np.zeros(chunk.rows, np.int64),
@@ -102,14 +105,15 @@ class _Counter:
             return count_texts(*reading, grow, counts.rows, len(counts.classes), lesson)
 
         extractor.run(chunk, step, self._supply)
-        self._heaviest += np.maximum(lesson.totals, lesson.weights).sum(dtype=np.float64)
+        texts, labels = examples.pairs()
+        amounts, totals, sizes = lesson.weights[texts], lesson.totals[texts], counts.sizes
+        self._heaviest += np.maximum(totals, amounts).sum(dtype=np.float64)
         check_total(self._heaviest)
-        sizes = counts.sizes
-        np.add.at(sizes[:, DOCUMENTS], labels, np.sign(lesson.weights))
-        np.add.at(sizes[:, WEIGHT], labels, lesson.weights)
-        np.add.at(sizes[:, TOTAL], labels, lesson.totals)
+        np.add.at(sizes[:, DOCUMENTS], labels, np.sign(amounts))
+        np.add.at(sizes[:, WEIGHT], labels, amounts)
+        np.add.at(sizes[:, TOTAL], labels, totals)
         if job.remembering:
-            counts.fingerprints.note(lesson.identities, labels, lesson.weights)
+            counts.fingerprints.note(entries_of(lesson.identities, labels, amounts, texts))
             self.tally.sample.offer(chunk, lesson)
 
     def _supply(self, need: int) -> None:

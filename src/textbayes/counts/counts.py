@@ -5,9 +5,17 @@ import numpy as np
 from textbayes.arrays import Array, Floats, Ids, Ints, enlarged
 from textbayes.counts.count_texts import LARGEST_TOTAL, ONE
 from textbayes.counts.fingerprints import LABEL, Fingerprints
-from textbayes.counts.rows import NARROWEST, Entries, Rows, add_entries, list_entries, sum_rows
-from textbayes.errors import DataError
-from textbayes.inputs.labels import Classes, Label
+from textbayes.counts.rows import (
+    NARROWEST,
+    Entries,
+    Rows,
+    add_entries,
+    list_entries,
+    read_counts,
+    sum_rows,
+)
+from textbayes.errors import ChangeError, DataError
+from textbayes.inputs.labels import EVERY_TEXT, Classes, Label
 from textbayes.jit import needs
 from textbayes.text.extractor import NO_IDF
 from textbayes.vocabulary.vocabulary import Vocabulary
@@ -45,14 +53,25 @@ class Counts:
     def features(self) -> int:
         return int(self.rows.used[0])
 
+    @property
+    def multilabel(self) -> bool:
+        return self.classes.multilabel
+
+    @property
+    def texts(self) -> int:
+        return int(self.sizes[: 1 if self.multilabel else None, DOCUMENTS].sum())
+
+    def counted_classes(self) -> Ids:
+        """The numbers of the classes that have texts, by label. EVERY_TEXT is first, or absent."""
+        return self.classes.by_label(np.flatnonzero(self.sizes[:, DOCUMENTS]).tolist())
+
     def sorted_classes(self) -> Ids:
-        """The numbers of the classes that have texts, by label."""
-        present = np.flatnonzero(self.sizes[:, DOCUMENTS]).tolist()
-        return np.array(sorted(present, key=self.classes.labels.__getitem__), np.int32)
+        """Those that have a label."""
+        return self.counted_classes()[self.multilabel :]
 
     def ranks(self) -> Ids:
-        """By class number, its place in `sorted_classes`, or -1. So is item -1."""
-        order, ranks = self.sorted_classes(), np.full(len(self.classes) + 1, -1, np.int32)
+        """By class number, its place in `counted_classes`, or -1. So is item -1."""
+        order, ranks = self.counted_classes(), np.full(len(self.classes) + 1, -1, np.int32)
         ranks[order] = np.arange(len(order))
         return ranks
 
@@ -72,7 +91,15 @@ class Counts:
         """The numbers here of the other's classes. New ones get the next numbers."""
         return np.array([self.classes.number(label) for label in other.classes.labels], np.int32)
 
+    def check_alike(self, other: "Counts") -> None:
+        if self.classes and other.classes and self.multilabel != other.multilabel:
+            raise ChangeError(
+                "One side has a list of labels for each text, and the other a single label. "
+                "Nothing was changed. For several labels, train on lists from the start."
+            )
+
     def check_addable(self, other: "Counts") -> None:
+        self.check_alike(other)
         check_total(sum(_heaviest(counts) for counts in (self, other)))
         self.numbers_of(other)
 
@@ -115,6 +142,9 @@ class Counts:
             np.zeros(len(self.classes) + 1, np.int64),
         )
         sum_rows(self.rows, totals, largest)
+        if self.multilabel:
+            features = np.arange(self.features, dtype=np.int32)
+            read_counts(self.rows, features, np.full_like(features, EVERY_TEXT), totals)
         return totals, largest[:-1]
 
     def add(self, other: "Counts") -> Ids:

@@ -34,9 +34,9 @@ class Fingerprints:
             self._parts, self._waiting = (parts := [_summed(np.concatenate(parts))]), 0
         return parts[0]
 
-    def note(self, identities: Identities, labels: Ids, weights: Ints) -> None:
+    def note(self, entries: Ints) -> None:
         """Count a chunk of a stream."""
-        self._append(entries_of(identities, labels, weights))
+        self._append(entries)
         if self._waiting > MOST_ENTRIES:
             self.trim()
 
@@ -75,9 +75,12 @@ class Fingerprints:
             self._waiting += len(entries)
 
 
-def entries_of(identities: Identities, labels: Ids, weights: Ints) -> Ints:
-    """An entry for each row that has a weight."""
-    columns = identities.fingerprints, identities.anchors, labels, np.sign(weights), weights
+def entries_of(
+    identities: Identities, labels: Ids, weights: Ints, texts: Array | slice = slice(None)
+) -> Ints:
+    """An entry for each label that has a weight. `texts` says whose each is."""
+    hashes = identities.fingerprints[texts], identities.anchors[texts]
+    columns = *hashes, labels, np.sign(weights), weights
     return np.asarray(np.stack(columns, axis=1)[weights > 0])
 
 

@@ -14,7 +14,8 @@ from textbayes.counts.counts import DOCUMENTS, TOTAL, WEIGHT, Counts
 from textbayes.counts.fingerprints import COPIES, LABEL, Fingerprints
 from textbayes.counts.restore import append_ngrams, fill_rows
 from textbayes.counts.rows import NARROWEST
-from textbayes.inputs.labels import Classes, Label, is_label
+from textbayes.counts.subtract import outgrown_labels
+from textbayes.inputs.labels import EVERY_TEXT, NO_LABEL, Classes, Label, is_label
 from textbayes.text.settings import LONGEST_NGRAM
 from textbayes.threads import side_by_side
 from textbayes.vocabulary import keys
@@ -36,7 +37,7 @@ _BIG = 1 << 17  # features; below this, a second thread costs more than it saves
 
 
 class Snapshot(NamedTuple):
-    labels: list[Label]
+    labels: list[Label]  # NO_LABEL first, if a text has several
     arrays: dict[str, Array]
 
 
@@ -69,7 +70,9 @@ def canonical_order(vocabulary: Vocabulary, keep: Bools) -> tuple[Ints, Ints]:
 
 def take(counts: Counts, keep: Bools | None = None) -> Snapshot:
     """The features that have counts, or those in `keep`, which must include n-grams' parts."""
-    vocabulary, classes = counts.vocabulary, counts.sorted_classes()
+    vocabulary, classes = counts.vocabulary, counts.counted_classes()
+    if counts.multilabel and not len(classes):  # all was forgotten, but not what kind it is
+        classes = np.array([EVERY_TEXT], np.int32)
     order, place = canonical_order(vocabulary, counts.summary()[0] > 0 if keep is None else keep)
     kinds = vocabulary.kinds[order]
     spelled, ngrams = np.split(order, [np.count_nonzero(kinds < keys.NGRAM)])
@@ -91,7 +94,7 @@ def take(counts: Counts, keep: Bools | None = None) -> Snapshot:
         "idf": counts.idf[order] if len(counts.idf) else counts.idf,
         "fingerprints": counts.fingerprints.renumbered(counts.ranks()),
     }
-    return Snapshot(counts.labels(), arrays)
+    return Snapshot(Classes.starting(counts.multilabel, counts.labels()).labels, arrays)
 
 
 def restore(snapshot: Snapshot, threads: int = 1) -> Counts:
@@ -106,11 +109,14 @@ def restore(snapshot: Snapshot, threads: int = 1) -> Counts:
     _require(len(arrays["idf"]) in (0, features) and np.isfinite(arrays["idf"]).all(), "idf")
     _require(len(arrays["row_classes"]) == len(arrays["counts"]), "counts")
     sizes = arrays["class_sizes"]
-    _require(sizes.shape == (len(labels), 2) and (sizes > 0).all(), "class_sizes")
+    named = labels[labels[:1] == [NO_LABEL] :]
+    _require(sizes.shape == (len(labels), 2) and (sizes >= 0).all(), "class_sizes")
+    _require((sizes > 0).all() or not named, "class_sizes")
     _require(sizes.sum(axis=0, dtype=np.float64).max() <= LARGEST_TOTAL, "class_sizes")
 
     counts = Counts(Classes(labels), Vocabulary(features + features // 16))
-    _require(counts.classes.labels == sorted(labels) and all(map(is_label, labels)), "labels")
+    _require(len(counts.classes) == len(labels) and all(map(is_label, named)), "labels")
+    _require(named == sorted(named), "labels")
     counts.sizes[:, [DOCUMENTS, WEIGHT]] = sizes
     counts.idf = arrays["idf"].copy()  # a view would keep the whole file in memory
     _restore_fingerprints(counts, arrays["fingerprints"].copy())
@@ -119,6 +125,7 @@ def restore(snapshot: Snapshot, threads: int = 1) -> Counts:
         lambda: _restore_rows(counts, arrays),
     )
     side_by_side(tasks, threads if features > _BIG else 1)
+    _require(not len(outgrown_labels(counts)), "counts")
     return counts
 
 

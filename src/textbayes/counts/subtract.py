@@ -4,16 +4,18 @@ import numpy as np
 
 from textbayes.arrays import Ids, Ints
 from textbayes.counts.counts import DOCUMENTS, TOTAL, WEIGHT, Counts
-from textbayes.counts.fingerprints import COPIES, LABEL, Fingerprints
+from textbayes.counts.fingerprints import COPIES, LABEL, Fingerprints, first_entries
 from textbayes.counts.rows import Entries, read_counts
 from textbayes.errors import ChangeError
+from textbayes.inputs.labels import EVERY_TEXT, NO_LABEL
 from textbayes.vocabulary import keys
 
 
 def subtract(counts: Counts, other: Counts, once_per_text: bool) -> Ids:
     """Subtract `other` and return the features touched, or change nothing and raise."""
-    taught = other.sorted_classes()  # a label that only rows of weight 0 have is no class
-    classes = np.array([_class_number(counts, label) for label in other.labels()], np.int32)
+    counts.check_alike(other)
+    taught = other.counted_classes()  # a label that only rows of weight 0 have is no class
+    classes = np.array([_class_number(counts, other.classes.labels[n]) for n in taught], np.int32)
     numbers, sizes = np.zeros(len(other.classes), np.int32), other.sizes[taught]
     numbers[taught] = classes
     unremembered = counts.unremembered()
@@ -30,6 +32,8 @@ def subtract(counts: Counts, other: Counts, once_per_text: bool) -> Ids:
 
     counts.apply(entries._replace(amounts=-amounts), classes, -sizes)
     try:
+        for number in outgrown_labels(counts, ids[ids >= 0])[:1]:
+            raise _label_left_over(counts, number)
         _check_remainder(counts, classes, once_per_text)
         counts.fingerprints = _fingerprints_left(counts, other, numbers, unremembered)
     except BaseException:
@@ -49,11 +53,33 @@ def _fingerprints_left(
         raise _refusal(counts.classes.labels[number], reason)
     for number in misweighed[:1, LABEL]:
         raise _refusal(counts.classes.labels[number], "it did not learn them with these weights")
+    if counts.multilabel and len(table := left.table):
+        # A text's first entry is that of EVERY_TEXT, unless the text is gone.
+        firsts = first_entries(table)
+        whole = table[firsts].repeat(np.diff(firsts, append=len(table)), axis=0)
+        over = (whole[:, LABEL] != EVERY_TEXT) | (table[:, COPIES:] > whole[:, COPIES:]).any(axis=1)
+        for number in table[over][:1, LABEL]:
+            raise _label_left_over(counts, number)
     return left
 
 
+def outgrown_labels(counts: Counts, features: Ids | None = None) -> Ints:
+    """With several labels, those that have more texts, or more of a feature, than there are."""
+    if not counts.multilabel:
+        return np.zeros(0, np.int64)
+    rows, labels, amounts = counts.entries(features)
+    whole = np.zeros(counts.features if features is None else len(features), np.int64)
+    whole[rows[labels == EVERY_TEXT]] = amounts[labels == EVERY_TEXT]
+    larger = (counts.sizes > counts.sizes[EVERY_TEXT]).any(axis=1)
+    return np.append(np.flatnonzero(larger), labels[amounts > whole[rows]])
+
+
+def _label_left_over(counts: Counts, number: int) -> ChangeError:
+    return _refusal(NO_LABEL, f"one of them had the label {counts.classes.labels[number]!r} too")
+
+
 def _class_number(counts: Counts, label: object) -> int:
-    number = counts.classes.find(label)
+    number = EVERY_TEXT if label is NO_LABEL else counts.classes.find(label)
     if number is None or not counts.sizes[number, DOCUMENTS]:
         raise _refusal(label, "it has no such class")
     return number
@@ -79,7 +105,8 @@ def _check_remainder(counts: Counts, classes: Ids, once_per_text: bool) -> None:
 
 
 def _refusal(label: object, reason: str) -> ChangeError:
+    how = "so" if label is NO_LABEL else f"as {label!r}"
     return ChangeError(
-        f"The model cannot have learnt these texts as {label!r}: {reason}. Nothing was changed. "
+        f"The model cannot have learnt these texts {how}: {reason}. Nothing was changed. "
         "Forget texts exactly as they were learnt, with the same labels and weights."
     )

@@ -13,6 +13,7 @@ from textbayes.errors import SettingsError
 from textbayes.inputs.labels import Classes, Label, plain_label, unknown_class
 from textbayes.scoring.answers import Answers, check_confidence
 from textbayes.scoring.familiarity import USUAL_UNFAMILIAR, no_left_out_scores
+from textbayes.scoring.given import Floors, Given
 
 Precision = float | Mapping[Any, float] | None  # in a mapping, None stands for all the answers
 Thresholds = Mapping[Any, float] | None
@@ -59,7 +60,7 @@ def _entries(numbers: Thresholds) -> tuple[tuple[Label | None, type, float], ...
 
 
 class Decisions(NamedTuple):
-    """One row for each text."""
+    """One row for each text. With several labels, `answers.given` has those that it gets."""
 
     answers: Answers
     chosen: Ids  # a position in the classes
@@ -68,7 +69,9 @@ class Decisions(NamedTuple):
     notes: tuple[str, ...]  # on what could not be promised
     abstaining: bool  # whether the policy may leave any text with no label
 
-    def labels(self) -> Array:
+    def labels(self) -> Any:
+        if self.answers.given is not None:
+            return self.answers.labels()
         labels: Array = self.answers.classes.take(self.chosen)
         if self.abstaining:
             labels = labels.astype(object, copy=False)
@@ -79,17 +82,29 @@ class Decisions(NamedTuple):
 class Decider:
     """A policy, worked out for one state of a model."""
 
-    def __init__(self, policy: Policy, classes: Array, record: TrackRecord | None) -> None:
+    def __init__(
+        self, policy: Policy, classes: Array, record: TrackRecord | None, threshold: float
+    ) -> None:
+        """`threshold` is the model's own, if a text can have several labels, and otherwise 0."""
         self._policy, self._classes = policy, Classes(classes.tolist())
         self._notes: list[str] = []
         self._floors = np.zeros(len(classes))  # of the confidence, by the class that is chosen
         self._named = np.array([self._position(each[0]) for each in policy.thresholds], np.intp)
         self._thresholds = np.array([each[2] for each in policy.thresholds])
+        self.needs_proba = bool(policy.thresholds) and not threshold
+        if None not in [label for label, _, _ in policy.precision]:
+            self._floors[:] = threshold
+            self._floors[[self._position(each[0]) for each in policy.precision]] = 0
         # The whole comes last, since it is a promise on what the classes' thresholds let through.
         for label, _, target in sorted(policy.precision, key=lambda each: each[0] is None):
             if record is None:
                 raise no_left_out_scores("A precision")
             self._promise(record, label, target)
+        self.floors = None
+        if threshold:
+            self._floors = self._floors.clip(policy.min_confidence or 0)
+            self._floors[self._named] = self._thresholds
+            self.floors = Floors(self._floors)
 
     def _position(self, label: object) -> int:
         if (position := self._classes.find(label)) is None:
@@ -97,23 +112,23 @@ class Decider:
         return position
 
     def _promise(self, record: TrackRecord, label: Label | None, target: float) -> None:
-        best = record.candidates[np.arange(len(record.scores)), record.scores.argmax(axis=1)]
-        right = record.scores[:, 0] > record.scores[:, 1:].max(axis=1)
-        rows = record.familiar & (record.confidence >= self._floors[best])
+        rows = record.familiar & (record.confidence >= self._floors[record.chosen])
         classes = slice(None) if label is None else self._position(label)
         if label is not None:
-            rows &= best == classes
-        columns = record.confidence, right, record.weights, record.groups
+            rows &= record.chosen == classes
+        columns: tuple[Array, ...] = record.confidence, record.right, record.weights, record.groups
         curve = precision_curve(*(column[rows] for column in columns))
         if (place := curve.laxest(target)) is not None:
             self._floors[classes] = np.maximum(self._floors[classes], curve.levels[place])
             return
         self._floors[classes] = np.inf
-        needed = curve.rows_needed(target, len(right))
+        needed = curve.rows_needed(target, record.texts)
         self._notes.append(_shortfall(record, label, target, needed))
 
     def decide(self, answers: Answers, proba: Floats | None = None) -> Decisions:
-        """Thresholds need `proba`, the probability of every class."""
+        """`proba`, the probability of every class, is for when it `needs_proba`."""
+        if answers.given is not None:
+            return self._decide_several(answers, answers.given)
         policy, chosen, confidence = self._policy, answers.best, answers.confidence
         if policy.thresholds:
             assert proba is not None
@@ -130,6 +145,17 @@ class Decider:
         return Decisions(
             answers, chosen, confidence, labelled, tuple(self._notes), floored or all_named
         )
+
+    def _decide_several(self, answers: Answers, given: Given) -> Decisions:
+        """The labels have reached their floors already."""
+        policy = self._policy
+        if floored := policy.min_confidence is not None or bool(policy.precision):
+            trusted = answers.known & ~((answers.familiarity < 0) & bool(policy.precision))
+            named = np.isin(given.lists.numbers, self._named)
+            given = given.where(trusted[given.lists.rows()] | named)
+        labelled, notes = np.diff(given.lists.offsets) > 0, tuple(self._notes)
+        answers = answers._replace(given=given)
+        return Decisions(answers, answers.best, answers.confidence, labelled, notes, floored)
 
     def _by_thresholds(self, proba: Floats) -> tuple[Ids, Floats, Bools]:
         """The likeliest class that reaches its threshold, or else the likeliest that has none."""
@@ -152,14 +178,14 @@ def _shortfall(record: TrackRecord, label: Label | None, target: float, needed: 
             f"{start} Even the model's surest answers are not right so often. Ask for less, or "
             "train on more or better labelled texts."
         )
-    if needed > record.most_rows:
+    if needed > record.most_texts:
         return (
             f"{start} It would take about {needed:,} left-out texts, and a model keeps fewer. "
             "Ask for less, or choose a threshold by evaluating on so many labelled rows."
         )
     return (
         f"{start} It would take about {needed:,} training texts, where the model has "
-        f"{len(record.scores):,} to go by. Ask for less, or train on more."
+        f"{record.texts:,} to go by. Ask for less, or train on more."
     )
 
 

@@ -9,6 +9,7 @@ so a batch of any length can stream through.
 """
 
 import math
+import threading
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -74,7 +75,7 @@ def _place(label: int, gap: float) -> int:
     return label << _GAP_BITS | steps if steps < _FURTHEST else _FURTHEST
 
 
-def cells_of_scores(scores: Floats, candidates: Ids = _ALL_CLASSES) -> Ints:
+def _cells_of_scores(scores: Floats, candidates: Ids = _ALL_CLASSES) -> Ints:
     """By row of log scores, its cell."""
     cells = np.empty(len(scores), np.int64)
     _find_cells(scores, candidates, cells)
@@ -100,31 +101,33 @@ class Quantifier:
     """Counts the cells of groups of texts, and estimates each group's shares."""
 
     def __init__(self, classes: Array, record: TrackRecord | None) -> None:
-        if record is None:
+        if record is None or record.contests is None:
             raise no_left_out_scores("An estimate of shares")
         if len(classes) > MOST_SHARED_CLASSES:
             raise SettingsError(
                 f"Shares are estimated for at most {MOST_SHARED_CLASSES} classes, and the model "
                 f"has {len(classes):,}. Count its predictions instead."
             )
-        self._labels, self._prior = classes.tolist(), record.prior
-        cells = cells_of_scores(record.scores, record.candidates)
-        self._known = _Cells.unpacked(cells, record.prior)
-        self._truth = truth = record.candidates[:, 0].astype(np.int64)
+        self._labels, (candidates, scores, self._prior) = classes.tolist(), record.contests
+        self._known = _Cells.unpacked(_cells_of_scores(scores, candidates), self._prior)
+        self._truth = truth = candidates[:, 0].astype(np.int64)
         self._weights = record.weights / np.bincount(truth, record.weights)[truth]
         squares = np.bincount(truth, self._weights**2 * record.groups, len(classes))
         self._sizes = (squares > 0) / squares.clip(1e-300)  # by class, in independent texts
         self._parts = [(np.zeros(0, np.int64), np.zeros(0))]
         self._loose = 0  # texts, since equal cells were last put together
+        self._lock = threading.Lock()
 
-    def add(self, cells: Ints, groups: Array | int = 0) -> None:
-        """Count texts, each in the group of this number."""
+    def add(self, joint: Floats, groups: Array | int = 0) -> None:
+        """Count texts by their joint scores, each in the group of this number. Threads may."""
         if np.max(groups, initial=0) >= MOST_GROUPS:
             raise DataError(f"There are over {MOST_GROUPS:,} groups. Choose a coarser column.")
-        self._parts.append((np.int64(1 << _CELL_BITS) * groups + cells, np.ones(len(cells))))
-        self._loose += len(cells)
-        if self._loose > max(len(self._parts[0][0]), _FEWEST_TO_COMPACT):
-            self._compact()
+        keys = np.int64(1 << _CELL_BITS) * groups + _cells_of_scores(joint)
+        with self._lock:
+            self._parts.append((keys, np.ones(len(keys))))
+            self._loose += len(keys)
+            if self._loose > max(len(self._parts[0][0]), _FEWEST_TO_COMPACT):
+                self._compact()
 
     def _compact(self) -> tuple[Ints, Floats]:
         keys, counts = map(np.concatenate, zip(*self._parts, strict=True))
@@ -136,10 +139,8 @@ class Quantifier:
     def results(self) -> Iterator[tuple[int, ClassShares]]:
         """Each group's number of texts, and its shares, in order of the groups' numbers."""
         keys, counts = self._compact()
-        if not len(keys):
-            raise DataError("There are no texts to find the shares of. Give at least one.")
-        cuts = np.flatnonzero(np.diff(keys >> _CELL_BITS)) + 1
-        for cells, texts in zip(np.split(keys, cuts), np.split(counts, cuts), strict=True):
+        cuts = np.flatnonzero(np.diff(keys >> _CELL_BITS, prepend=-1))
+        for cells, texts in zip(np.split(keys, cuts)[1:], np.split(counts, cuts)[1:], strict=True):
             yield int(texts.sum()), self._estimate(_Cells.unpacked(cells, self._prior), texts)
 
     def _estimate(self, cells: _Cells, counts: Floats) -> ClassShares:

@@ -9,7 +9,7 @@ import numpy as np
 from textbayes.arrays import Array
 from textbayes.counts.count_texts import ONE
 from textbayes.counts.counting import Job, Runner, Tally
-from textbayes.counts.counts import DOCUMENTS, Counts
+from textbayes.counts.counts import Counts
 from textbayes.counts.sample import Sample
 from textbayes.counts.snapshot import pruned
 from textbayes.errors import SettingsError, StemmerWarning
@@ -188,7 +188,7 @@ def _count_tfidf(
     """The first pass finds in how many texts each feature is, and the second counts."""
     presence = Analyzer(replace(analyzer.settings, weighting="binary"))
     first = _within_limits(run(Job(presence, unweighted=True)).counts, min_count, max_features)
-    texts, frequencies = first.sizes[:, DOCUMENTS].sum(), first.summary()[0] // ONE
+    texts, frequencies = first.texts, first.summary()[0] // ONE
     first.idf = np.log((1 + texts) / (1 + frequencies)) + 1
     counts = run(Job(analyzer, fixed=Tally(first, Sample()))).counts
     counts.idf = first.idf[first.vocabulary.match(counts.vocabulary, insert=False)]

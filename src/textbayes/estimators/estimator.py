@@ -16,8 +16,9 @@ from textbayes.estimators import options
 from textbayes.estimators.params import same_value
 from textbayes.estimators.predictor import Predictor
 from textbayes.inputs.columns import Column, stored
-from textbayes.inputs.examples import Batch, Columns, as_batches, repeatable
-from textbayes.inputs.labels import Label
+from textbayes.inputs.examples import Batch, as_batches, repeatable
+from textbayes.inputs.label_lists import matrix_columns
+from textbayes.inputs.labels import MOST_CLASSES, Label
 from textbayes.inputs.late_lists import again_for_lists
 from textbayes.inputs.mail_cells import is_mail
 from textbayes.methods.merging import common_settings
@@ -70,7 +71,7 @@ class Estimator(Predictor):
         """Learn these texts, and nothing else."""
         batches = as_batches(texts, labels, sample_weight)
         self._fit(self._runner(repeatable(batches) if self._passes() > 1 else batches))
-        self.reads_mail_ = is_mail(texts)
+        self.reads_mail_, self._columns = is_mail(texts), matrix_columns(labels)
         return self
 
     def _fit(self, run: Runner) -> Self:
@@ -79,10 +80,11 @@ class Estimator(Predictor):
         self._class_params(method.counts.labels())
         method.settle(thread_count(self.n_jobs))
         self._adopt(method)
-        self.metadata, self.reads_mail_ = {}, False
+        self.metadata, self.reads_mail_, self._columns = {}, False, 0
         documents = self.class_documents_
         tiny = [label for label, count in documents.items() if count <= _TINY]
-        if tiny and max(documents.values()) >= _LARGE:
+        # Tags have a long tail.
+        if tiny and max(documents.values()) >= _LARGE and not self.multilabel_:
             names = ", ".join(map(repr, tiny[:5])) + (" and others" if len(tiny) > 5 else "")
             message = (
                 f"Only one or two texts have the label {names}. Check for a slip in the labels."
@@ -110,13 +112,14 @@ class Estimator(Predictor):
         self, texts: Column, labels: Column | None = None, sample_weight: Column | None = None
     ) -> Self:
         """Learn these texts too. They may bring new words and new classes."""
-        run = self._runner(self._batches(as_batches(texts, labels, sample_weight)))
+        run = self._runner(self._batches(self._labelled(texts, labels, sample_weight)))
         self._check_changeable()
         # Of threads that all find the model unfitted, one fits it and the others add to it.
         with vars(self).setdefault("_first_fit", threading.Lock()):
             if self._model is None:
                 self._adopt(self._train(Analyzer(self._settings()), run))
                 self.reads_mail_ |= is_mail(texts)
+                self._columns = matrix_columns(labels)
                 return self
         model = self._fitted()
         tally = run(model.method.job())
@@ -131,7 +134,7 @@ class Estimator(Predictor):
     ) -> Self:
         """Take away what these texts taught, as if they had never been learnt."""
         model = self._changeable()
-        run = self._runner(self._batches(as_batches(texts, labels, sample_weight)))
+        run = self._runner(self._batches(self._labelled(texts, labels, sample_weight)))
         tally = run(model.method.job())
         with model.changing() as method:
             method.subtract(tally.counts)
@@ -144,8 +147,8 @@ class Estimator(Predictor):
         model = self._changeable()
         texts = stored(self._texts(texts), "texts")
         weights = None if sample_weight is None else stored(sample_weight, "sample weights")
-        wrong = self._runner([Columns(texts, was, weights)])(model.method.job())
-        right = self._runner([Columns(texts, labels, weights)])(model.method.job())
+        wrong = self._runner(self._labelled(texts, was, weights))(model.method.job())
+        right = self._runner(self._labelled(texts, labels, weights))(model.method.job())
         with model.changing() as method:
             method.check_addable(right.counts)
             method.subtract(wrong.counts)
@@ -186,6 +189,7 @@ class Estimator(Predictor):
                 "params": self._saved_params(method.analyzer.settings),
                 "metadata": self.metadata,
                 **({"mail": True} if self.reads_mail_ else {}),
+                **({"columns": self._columns} if self._columns else {}),
             }
         return description, arrays | own_arrays
 
@@ -203,6 +207,7 @@ class Estimator(Predictor):
         estimator._adopt(estimator._restore(Analyzer(settings), counts, description, arrays))
         estimator.metadata = dict(description["metadata"])
         estimator.reads_mail_ = bool(description.get("mail"))
+        estimator._columns = min(max(int(description.get("columns", 0)), 0), MOST_CLASSES)
         return estimator
 
     def __getstate__(self) -> dict[str, Any]:
@@ -253,9 +258,11 @@ def _checked(run: Runner) -> Runner:
 
 def _check_corpus(counts: Counts) -> None:
     classes = counts.sorted_classes()
+    if len(classes) == 0 and counts.texts:
+        raise DataError("No text has a label: every list is empty. Give some texts a label.")
     if len(classes) == 0:
         raise DataError("There are no texts to learn from. Give labelled texts of weight above 0.")
-    if len(classes) == 1:
+    if len(classes) == 1 and not counts.multilabel:
         raise DataError(
             f"There is only one class: all {counts.sizes[classes[0], DOCUMENTS]:,} texts have the "
             f"label {counts.classes.labels[classes[0]]!r}. Give texts of at least two classes."

@@ -1,7 +1,6 @@
 """What every fitted model can tell."""
 
 import math
-import threading
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
@@ -21,7 +20,7 @@ from textbayes.deciding.policy import (
     drift_note,
     policy_of,
 )
-from textbayes.deciding.quantify import ClassShares, cells_of_scores
+from textbayes.deciding.quantify import ClassShares
 from textbayes.errors import DataError, DriftWarning, NotFittedError, PrecisionWarning
 from textbayes.estimators.options import one_of, whole_number
 from textbayes.estimators.params import Parameters, same_value
@@ -32,11 +31,13 @@ from textbayes.explain.reasons import MOST_REASONS, main_reasons
 from textbayes.inputs.chunks import Chunk
 from textbayes.inputs.columns import Column
 from textbayes.inputs.examples import Batch, Examples, as_batches
+from textbayes.inputs.label_lists import flattened
 from textbayes.inputs.labels import Classes, Label, label_array
 from textbayes.inputs.mail_cells import is_mail, mail_batches, mail_text, mail_texts
 from textbayes.inputs.texts import text_chunks
 from textbayes.model.model import Model
 from textbayes.scoring.answers import Answers
+from textbayes.scoring.given import Floors
 from textbayes.scoring.score_texts import BEST, CONFIDENCE, JOINT, LOG_PROBA, PROBA, Verdicts
 from textbayes.scoring.scorer import Judge
 from textbayes.text.analyzer import Analyzer
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
     import pyarrow
 
 _LEVELS = {None: CONFIDENCE, "proba": PROBA, "log_proba": LOG_PROBA, "joint": JOINT}
+_NEVER = -1e6  # a log probability; scikit-learn refuses infinite scores
 
 
 class Predictor(Parameters, ABC):
@@ -57,6 +59,7 @@ class Predictor(Parameters, ABC):
     """Whether it has learnt from mail, and so reads a raw message in a string as mail."""
 
     _model: Model[Any] | None = None
+    _columns = 0  # of the 0/1 matrix that it was fitted on, if it was
     _preview: tuple[list[Any], Analyzer] | None = None
 
     @abstractmethod
@@ -77,13 +80,48 @@ class Predictor(Parameters, ABC):
     def _batches(self, batches: Iterable[Batch]) -> Iterable[Batch]:
         return mail_batches(batches) if self.reads_mail_ and not is_mail(batches) else batches
 
+    def _labelled(
+        self, texts: Column, labels: Column | None, weights: Column | None
+    ) -> Iterable[Batch]:
+        knows_lists = self._model is not None and self.multilabel_ and not self._columns
+        return as_batches(texts, labels, weights, knows_lists)
+
+    def _widened(self, matrix: Floats, missing: float) -> Floats:
+        """A 0/1 matrix may have had columns without a 1, which are no classes."""
+        if not self._columns:
+            return matrix
+        wide = np.full((len(matrix), len(self.classes_)), missing)
+        wide[:, np.array(list(self.class_documents_))] = matrix
+        return wide
+
+    def _shaped(self, labels: Any) -> Any:
+        """Lists of labels as a 0/1 matrix, if that is what the model was fitted on."""
+        if not self._columns:
+            return labels
+        matrix = np.zeros((len(labels), len(self.classes_)), np.int64)
+        columns, rows = flattened(labels)
+        matrix[rows, list(columns)] = 1
+        return matrix
+
     def __sklearn_is_fitted__(self) -> bool:
         return self._model is not None
 
     @property
     def classes_(self) -> Array:
         """The labels, sorted. They name the columns of every matrix."""
-        return label_array(list(self.class_documents_))
+        labels = label_array(list(self.class_documents_))
+        return np.arange(labels.max(initial=self._columns - 1) + 1) if self._columns else labels
+
+    @property
+    def multilabel_(self) -> bool:
+        """Whether a text has a list of labels, and not just one."""
+        return bool(self._fitted().method.counts.multilabel)
+
+    @property
+    def threshold_(self) -> float | None:
+        """With several labels for a text, the probability from which it gets one."""
+        with self._fitted().scoring(self.n_jobs) as scorer:
+            return scorer.weights.threshold or None
 
     @property
     def class_documents_(self) -> dict[Label, int]:
@@ -108,8 +146,8 @@ class Predictor(Parameters, ABC):
         *,
         precision: Precision = None,
         thresholds: Thresholds = None,
-    ) -> Array:
-        """The likeliest labels.
+    ) -> Any:
+        """The likeliest labels. With several for a text, a list of them for each, likeliest first.
 
         Args:
             min_confidence: A text gets None if it is less sure, or has no known word.
@@ -119,12 +157,13 @@ class Predictor(Parameters, ABC):
         """
         if precision is None and thresholds is None:  # nothing to work out, and one text is quick
             if min_confidence is None:
-                return self._fitted().predict(self._texts(texts), self.n_jobs)
-            return self.answer(texts).labels(min_confidence)
+                labels = self._fitted().predict(self._texts(texts), self.n_jobs)
+                return self._shaped(labels) if self._columns else labels
+            return self._shaped(self.answer(texts).labels(min_confidence))
         decisions = self._decide(texts, policy_of(min_confidence, precision, thresholds))
         for note in decisions.notes:
             warnings.warn(note, PrecisionWarning, stacklevel=2)
-        return decisions.labels()
+        return self._shaped(decisions.labels())
 
     def _decide(self, texts: Column, policy: Policy, matrix: str | None = None) -> Decisions:
         return self._fitted().decide(self._texts(texts), policy, _LEVELS[matrix], self.n_jobs)
@@ -147,33 +186,34 @@ class Predictor(Parameters, ABC):
         self, batches: Iterable[tuple[Column, Array | None]]
     ) -> tuple[list[tuple[int, ClassShares]], str | None]:
         """From texts with the numbers of their groups: each group's size and shares, and a note."""
-        lock = threading.Lock()
         with self._fitted().quantifying(self.n_jobs) as (scorer, quantifier):
 
             def count(groups: Array | None, _: Extractor, chunk: Chunk, verdicts: Verdicts) -> int:
-                cells, first = cells_of_scores(verdicts.matrix), chunk.first_row
-                with lock:
-                    quantifier.add(
-                        cells, 0 if groups is None else groups[first : first + len(cells)]
-                    )
+                rows = slice(chunk.first_row, chunk.first_row + chunk.rows)
+                quantifier.add(verdicts.matrix, 0 if groups is None else groups[rows])
                 return int(np.count_nonzero(verdicts.familiarity < 0))
 
             unfamiliar = sum(
                 sum(scorer.map(self._texts(texts), JOINT, self.n_jobs, partial(count, groups)))
                 for texts, groups in batches
             )
-        results = list(quantifier.results())
+        if not (results := list(quantifier.results())):
+            raise DataError("There are no texts to find the shares of. Give at least one.")
         return results, drift_note(unfamiliar, sum(rows for rows, _ in results))
 
     def predict_proba(self, texts: Column) -> Floats:
-        return self._fitted().matrix(self._texts(texts), PROBA, self.n_jobs)
+        return self._widened(self._fitted().matrix(self._texts(texts), PROBA, self.n_jobs), 0.0)
 
     def predict_log_proba(self, texts: Column) -> Floats:
-        return self._fitted().matrix(self._texts(texts), LOG_PROBA, self.n_jobs)
+        matrix = self._fitted().matrix(self._texts(texts), LOG_PROBA, self.n_jobs)
+        return self._widened(matrix, _NEVER)
 
     def predict_joint_log_proba(self, texts: Column) -> Floats:
-        """The scores before they are normalised: ln P(class) + ln P(text | class)."""
-        return self._fitted().matrix(self._texts(texts), JOINT, self.n_jobs)
+        """The scores before they are normalised: ln P(class) + ln P(text | class).
+
+        With several labels for a text, each one's log odds.
+        """
+        return self._widened(self._fitted().matrix(self._texts(texts), JOINT, self.n_jobs), _NEVER)
 
     def decision_function(self, texts: Column) -> Floats:
         """With two classes, the log odds of the second. With more, asinh of each one's log odds.
@@ -183,6 +223,8 @@ class Predictor(Parameters, ABC):
         texts must not set its scale.
         """
         joint = self.predict_joint_log_proba(texts)
+        if self.multilabel_:
+            return joint
         return joint[:, 1] - joint[:, 0] if joint.shape[1] == 2 else np.arcsinh(_log_odds(joint))
 
     def predict_top(self, texts: Column, k: int = 3) -> tuple[Array, Floats]:
@@ -200,15 +242,20 @@ class Predictor(Parameters, ABC):
     def score(
         self, texts: Column, labels: Column | None = None, sample_weight: Column | None = None
     ) -> float:
-        """The share of texts that get their label."""
+        """The share of texts that get their label, or just their labels."""
         right: list[float] = []
         total: list[float] = []
+        threshold = self.threshold_
 
         def add(examples: Examples, _: Classes, verdicts: Verdicts) -> None:
-            right.append(examples.weights[verdicts.best == examples.labels].sum())
+            hits = verdicts.best == examples.labels
+            if threshold:
+                given = Floors(np.full(verdicts.matrix.shape[1], threshold))
+                hits = given.reached(verdicts.matrix, JOINT).equals(examples.lists)
+            right.append(examples.weights[hits].sum())
             total.append(examples.weights.sum())
 
-        self._judge(as_batches(texts, labels, sample_weight), BEST, add)
+        self._judge(self._labelled(texts, labels, sample_weight), JOINT if threshold else BEST, add)
         if not any(total):
             raise DataError("There is nothing to score. Give at least one labelled text.")
         return math.fsum(right) / math.fsum(total)
@@ -237,7 +284,10 @@ class Predictor(Parameters, ABC):
     def explain(
         self, text: str, against: Label | None = None, label: Label | None = None
     ) -> Explanation:
-        """Why `label` (by default the prediction) rather than `against` (the runner-up)."""
+        """Why `label` (by default the prediction) rather than `against` (the runner-up).
+
+        With several labels for a text, why it has `label` (by default the likeliest) or not.
+        """
         with self._fitted().scoring(self.n_jobs) as scorer:
             return explain_text(scorer, self._text(text), label, against)
 

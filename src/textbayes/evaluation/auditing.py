@@ -108,7 +108,7 @@ def _whole_groups(batches: Iterable[Batch], rows: SurveyedRows) -> Iterator[tupl
     first[learnt[np.unique(rows.texts[learnt], return_index=True)[1]]] = True
     alone = np.bincount(rows.groups)[rows.groups][rows.texts] == 1
     held: dict[int, bytes] = {}
-    for chunk, _, _ in example_chunks(batches, Classes()):
+    for chunk, *_ in example_chunks(batches, Classes()):
         here = slice(chunk.first_row, chunk.first_row + chunk.rows)
         lone, grouped = (np.flatnonzero(first[here] & kind) for kind in (alone[here], ~alone[here]))
         held.update(zip(rows.texts[here][grouped].tolist(), chunk.texts(grouped), strict=True))

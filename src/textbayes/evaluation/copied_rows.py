@@ -27,7 +27,7 @@ class SurveyedRows(NamedTuple):
 def survey_rows(analyzer: Analyzer, batches: Iterable[Batch], classes: Classes) -> SurveyedRows:
     extractor = analyzer.extractor()
     parts = [(*blank_identities(0), np.zeros(0, np.int32), np.zeros(0, np.int64))]
-    for chunk, labels, weights in example_chunks(batches, classes):
+    for chunk, labels, weights, _ in example_chunks(batches, classes):
         parts.append((*identities_of(extractor, chunk), labels, fixed_point(weights)))
     *columns, labels, amounts = map(np.concatenate, zip(*parts, strict=True))
     identities = Identities(*columns)

@@ -107,6 +107,6 @@ class _Rows:
 
     def __iter__(self) -> Iterator[Batch]:
         classes = Classes()
-        for chunk, labels, weights in example_chunks(self._batches, classes):
+        for chunk, labels, weights, _ in example_chunks(self._batches, classes):
             rows = np.flatnonzero(self._chosen[chunk.first_row : chunk.first_row + chunk.rows])
             yield numbered_batch(Examples(chunk.take(rows), labels[rows], weights[rows]), classes)

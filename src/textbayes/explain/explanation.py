@@ -30,6 +30,7 @@ class Explanation:
     text: str
     label: Label
     against: Label
+    """None where a text can have several labels: `label` is weighed against its absence."""
     probabilities: dict[Label, float]
     log_odds: float
     prior: float

@@ -11,7 +11,7 @@ from textbayes.explain.segments import pieces_of
 from textbayes.explain.wording import Verdict, word_explanation
 from textbayes.explain.words import Occurrences, Words
 from textbayes.inputs.chunks import one_text
-from textbayes.inputs.labels import Classes, Label
+from textbayes.inputs.labels import EVERY_TEXT, NO_LABEL, Classes, Label
 from textbayes.scoring.score_texts import JOINT, Trace
 from textbayes.scoring.scorer import Scorer
 from textbayes.scoring.weights import log_ratios
@@ -36,9 +36,16 @@ def explain_text(
     found, spans = scratch.found[: trace.found], extractor.spans(trace.found)
     attested = weights.known[found] * (found >= 0)
     known = attested > 0
-    log_proba = verdicts.matrix[0] - np.logaddexp.reduce(verdicts.matrix[0])
-    first, second = _choose_classes(labels, log_proba, label, against)
-    pair = weights.order[[first, second]]
+    joint = verdicts.matrix[0]
+    if weights.multilabel:
+        first, rival = _choose_label(labels, joint, label, against), NO_LABEL
+        pair, log_odds = np.array([weights.order[first], EVERY_TEXT]), float(joint[first])
+        log_proba = -np.logaddexp(0, -joint)
+    else:
+        log_proba = joint - np.logaddexp.reduce(joint)
+        first, second = _choose_classes(labels, log_proba, label, against)
+        pair, rival = weights.order[[first, second]], labels[second]
+        log_odds = float(log_proba[first] - log_proba[second])
 
     ids = scratch.ids[: trace.counted]
     evidence = scratch.values[: trace.counted] * log_ratios(weights, ids, *pair)
@@ -55,7 +62,6 @@ def explain_text(
     shown = known | (shares != 0)
     parts = list(zip(names[shown], shares[shown].tolist(), spans[shown].tolist(), strict=True))
 
-    log_odds = float(log_proba[first] - log_proba[second])
     start = float(np.subtract(*(weights.blank if trace.blank else weights.bias)[pair]))
     absence = float(np.subtract(*(weights.bias - weights.prior)[pair]))
     memory = float(log_odds - start - shares.sum()) if verdicts.learnt[0] else 0.0
@@ -67,8 +73,12 @@ def explain_text(
     blank, familiarity = float(np.subtract(*weights.blank[pair])), verdicts.familiarity[0]
     verdict = Verdict(
         label=labels[first],
-        against=labels[second],
-        probabilities=np.exp(log_proba[[first, second]]).tolist(),
+        against=rival,
+        probabilities=np.exp(
+            -np.logaddexp(0, [-log_odds, log_odds])
+            if weights.multilabel
+            else log_proba[[first, second]]
+        ).tolist(),
         log_odds=log_odds,
         start=blank - absence,
         offset=start - blank,
@@ -80,7 +90,7 @@ def explain_text(
     return Explanation(
         text=text,
         label=verdict.label,
-        against=verdict.against,
+        against=rival,
         probabilities=dict(zip(labels, np.exp(log_proba).tolist(), strict=True)),
         log_odds=log_odds,
         prior=start - absence,
@@ -111,6 +121,17 @@ def _choose_classes(
     others = (each for each in np.argsort(-log_proba, kind="stable").tolist() if each not in given)
     first, second = (next(others) if position is None else position for position in given)
     return first, second
+
+
+def _choose_label(
+    labels: list[Label], log_odds: Floats, label: Label | None, against: Label | None
+) -> int:
+    if against is not None:
+        raise SettingsError(
+            "Where a text can have several labels, each is weighed against its own absence. "
+            "Name only the label to explain."
+        )
+    return int(log_odds.argmax()) if label is None else _position(labels, label)
 
 
 def _position(labels: list[Label], label: Label) -> int:

@@ -82,7 +82,7 @@ def feature_table(scorer: Scorer, method: Method) -> Any:
         likelihoods = method.likelihoods(weights_of(scorer.weights, shown, number))
         if likelihoods is not None:
             columns[f"P(feature|{label})"] = likelihoods
-    compared = named[1:] if len(named) == 2 else named
+    compared = named[1:] if len(named) == 2 and not scorer.weights.multilabel else named
     numbers = np.array([number for _, number in compared])
     strengths = contrasts(scorer.weights, shown.repeat(len(numbers)), np.tile(numbers, len(shown)))
     for (label, _), strength in zip(compared, strengths.reshape(-1, len(numbers)).T, strict=True):

@@ -5,6 +5,7 @@ import numpy as np
 from textbayes.arrays import Bools, Floats, Ids, Ints
 from textbayes.explain.names import is_punctuation, plain_name
 from textbayes.inputs.chunks import Chunk
+from textbayes.inputs.labels import EVERY_TEXT
 from textbayes.jit.compiling import inline, kernel
 from textbayes.scoring.answers import highest
 from textbayes.scoring.scorer import Scorer
@@ -72,7 +73,10 @@ def main_reasons(
     """
     vocabulary, weights = scorer.vocabulary, scorer.weights
     listing = extractor.listing(chunk, vocabulary, grow=False, weighted=True)
-    label, against = weights.order[highest(joint, 2)[0]].repeat(np.diff(listing.offsets), axis=0).T
+    pairs = weights.order[highest(joint, 2 - weights.multilabel)[0]]
+    if weights.multilabel:
+        pairs = np.pad(pairs, [(0, 0), (0, 1)], constant_values=EVERY_TEXT)
+    label, against = pairs.repeat(np.diff(listing.offsets), axis=0).T
     evidence = listing.values * log_ratios(weights, listing.ids, label, against)
     passed_over = np.zeros(len(vocabulary), np.bool_)
     found = vocabulary.table, listing.offsets, listing.ids, evidence, passed_over

@@ -47,7 +47,7 @@ class Verdict(NamedTuple):
     """All that an explanation says, apart from the text's words."""
 
     label: Label
-    against: Label
+    against: Label | None  # None for the label's absence
     probabilities: list[float]  # of those two
     log_odds: float
     start: float  # the log odds before any word is read
@@ -59,7 +59,8 @@ class Verdict(NamedTuple):
 
 
 def word_explanation(text: str, words: Words, verdict: Verdict) -> Wording:
-    sides = str(verdict.label), str(verdict.against)
+    against = f"not {verdict.label}" if verdict.against is None else verdict.against
+    sides = str(verdict.label), str(against)
     shares = [percent(min(max(each, 1e-9), 1 - 1e-9)) for each in verdict.probabilities]
     others = [
         Line("This very text", verdict.memory, "the model has learnt it"),

@@ -6,11 +6,18 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from textbayes.arrays import Floats, Ids
+from textbayes.arrays import Array, Floats, Ids
 from textbayes.errors import DataError
 from textbayes.inputs.chunks import Chunk
 from textbayes.inputs.columns import Column, as_column, is_stored
-from textbayes.inputs.labels import Classes, check_weights
+from textbayes.inputs.label_lists import (
+    NO_LISTS,
+    LabelLists,
+    holds_lists,
+    lists_of_matrix,
+    matrix_columns,
+)
+from textbayes.inputs.labels import EVERY_TEXT, NO_LABEL, Classes, check_weights
 from textbayes.inputs.texts import text_chunks
 
 
@@ -35,13 +42,34 @@ class Columns(NamedTuple):
 
 class Examples(NamedTuple):
     texts: Chunk
-    labels: Ids
+    labels: Ids  # EVERY_TEXT, where there are `lists`
     weights: Floats
+    lists: LabelLists = NO_LISTS  # only with several labels for a text
+
+    def pairs(self) -> tuple[Array | slice, Ids]:
+        """The row and the class of each time that a text counts."""
+        if self.lists is NO_LISTS:
+            return slice(None), self.labels
+        rows = np.append(np.arange(self.texts.rows), self.lists.rows())
+        return rows, np.append(self.labels, self.lists.numbers)
+
+    def take(self, rows: Array | slice) -> "Examples":
+        texts = self.texts
+        texts = texts.part(rows.start, rows.stop) if isinstance(rows, slice) else texts.take(rows)
+        lists = self.lists if self.lists is NO_LISTS else self.lists.take(rows)
+        return Examples(texts, self.labels[rows], self.weights[rows], lists)
 
 
-def as_batches(texts: Column, labels: Column | None, weights: Column | None) -> Iterable[Batch]:
-    """Without labels, `texts` is itself a stream of batches."""
+def as_batches(
+    texts: Column, labels: Column | None, weights: Column | None, lists: bool = False
+) -> Iterable[Batch]:
+    """Without labels, `texts` is itself a stream of batches.
+
+    `lists` says that [[0, 1]] holds the labels 0 and 1, and is no matrix.
+    """
     if labels is not None:
+        if (hasattr(labels, "shape") or not lists) and matrix_columns(labels):
+            labels = lists_of_matrix(labels)
         return [Columns(texts, labels, weights)]
     if weights is not None or isinstance(texts, str) or not isinstance(texts, Iterable):
         raise _no_labels()
@@ -62,7 +90,10 @@ def repeatable(batches: Iterable[Batch]) -> Iterable[Batch]:
 
 
 def example_chunks(batches: Iterable[Batch], classes: Classes) -> Iterator[Examples]:
-    """Chunks of the batches' rows, with their labels numbered by `classes`."""
+    """Chunks of the batches' rows, with their labels numbered by `classes`.
+
+    If that is empty, the first chunk shows whether a text has one label or several.
+    """
     row = 0
     for batch in batches:
         if getattr(batch, "labels", None) is None:
@@ -70,10 +101,10 @@ def example_chunks(batches: Iterable[Batch], classes: Classes) -> Iterator[Examp
         labels = _Cursor(batch.labels, "labels")
         weights = None if batch.weights is None else _Cursor(batch.weights, "sample weights")
         for chunk in text_chunks(batch.texts, row):
+            numbers, lists = _numbered(labels.take(chunk.rows), classes, row)
+            amounts = check_weights(weights.take(chunk.rows), row) if weights else None
             yield Examples(
-                chunk,
-                classes.encode(labels.take(chunk.rows), row),
-                check_weights(weights.take(chunk.rows), row) if weights else np.ones(chunk.rows),
+                chunk, numbers, np.ones(chunk.rows) if amounts is None else amounts, lists
             )
             row += chunk.rows
         labels.finish()
@@ -81,10 +112,28 @@ def example_chunks(batches: Iterable[Batch], classes: Classes) -> Iterator[Examp
             weights.finish()
 
 
+def _numbered(labels: Any, classes: Classes, row: int) -> tuple[Ids, LabelLists]:
+    if not classes and holds_lists(labels):
+        classes.number(NO_LABEL)
+    if classes.multilabel:
+        return np.full(len(labels), EVERY_TEXT, np.int32), classes.encode_lists(labels, row)
+    try:
+        return classes.encode(labels, row), NO_LISTS
+    except DataError:
+        if not holds_lists(labels):
+            raise
+        raise DataError(
+            f"There are lists of labels from row {row} on (counting from 0), where each text "
+            "before had one label. To train for several labels, give every text a list."
+        ) from None
+
+
 def numbered_batch(examples: Examples, classes: Classes) -> Batch:
     """Turn a chunk back into a batch."""
-    labels = [classes.labels[number] for number in examples.labels.tolist()]
-    return Columns(examples.texts, labels, examples.weights)
+    texts, numbers, weights, lists = examples
+    if classes.multilabel:
+        return Columns(texts, lists.named(classes.labels), weights)
+    return Columns(texts, [classes.labels[number] for number in numbers.tolist()], weights)
 
 
 def _no_labels() -> DataError:

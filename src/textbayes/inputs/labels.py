@@ -7,13 +7,16 @@ from typing import Any, cast
 
 import numpy as np
 
-from textbayes.arrays import Array, Floats, Ids
+from textbayes.arrays import Array, Floats, Ids, Ints
 from textbayes.display import some
 from textbayes.errors import DataError, SettingsError
 from textbayes.inputs.columns import is_arrow
+from textbayes.inputs.label_lists import LabelLists, flattened
 
 Label = str | int | bool | float
 MOST_CLASSES = 50_000
+# Where a text has several labels, class 0 counts every text once. It has no label of its own.
+EVERY_TEXT, NO_LABEL = 0, cast(Label, None)
 
 
 class Classes:
@@ -28,20 +31,35 @@ class Classes:
     def __len__(self) -> int:
         return len(self.labels)
 
+    @classmethod
+    def starting(cls, multilabel: bool, labels: Iterable[Label] = ()) -> "Classes":
+        return cls([NO_LABEL, *labels] if multilabel else labels)
+
+    @property
+    def multilabel(self) -> bool:
+        return self.labels[:1] == [NO_LABEL]
+
+    def by_label(self, numbers: Iterable[int]) -> Ids:
+        """These classes in sorted order, with EVERY_TEXT first."""
+        names = self.labels
+        order = sorted(numbers, key=lambda each: (names[each] is not NO_LABEL, names[each]))
+        return np.array(order, np.int32)
+
     def ranks(self) -> Ids:
         """By class number, its place among the sorted labels."""
-        return np.argsort(sorted(range(len(self)), key=self.labels.__getitem__)).astype(np.int32)
+        return np.argsort(self.by_label(range(len(self)))).astype(np.int32)
 
     def find(self, label: object) -> int | None:
         label = plain_label(label)
-        alike = bool(self.labels) and type(label) is type(self.labels[0])
+        alike = bool(self.labels) and type(label) is type(self.labels[-1])
         return self._numbers.get(label) if alike else None
 
     def number(self, label: Label) -> int:
         # Python takes 1, 1.0 and True for one key, so the type is checked first.
-        if self.labels and type(label) is not type(self.labels[0]):
+        last = self.labels[-1] if self.labels else NO_LABEL
+        if type(label) is not type(last) and NO_LABEL not in (label, last):
             raise DataError(
-                f"The labels {self.labels[0]!r} and {label!r} are of different types. "
+                f"The labels {last!r} and {label!r} are of different types. "
                 "Make them all strings, all integers or all booleans."
             )
         if label not in self._numbers:
@@ -56,10 +74,19 @@ class Classes:
 
     def encode(self, labels: Any, first_row: int) -> Ids:
         """The numbers of a list, NumPy array or Arrow array of labels."""
-        distinct, codes = _factorise(labels, first_row)
+        return self._encode(labels, range(first_row, first_row + len(labels)))
+
+    def encode_lists(self, labels: Any, first_row: int) -> LabelLists:
+        """Likewise for a list of labels in each row. One that is repeated counts once."""
+        flat, rows = flattened(labels)
+        pairs = np.unique(rows << 16 | self._encode(flat, first_row + rows))
+        return LabelLists.of(pairs >> 16, pairs & 0xFFFF, len(labels))
+
+    def _encode(self, labels: Any, rows: range | Ints) -> Ids:
+        distinct, codes = _factorise(labels, rows)
         for code, label in enumerate(distinct):
             if not is_label(plain_label(label)):
-                raise _not_a_label(label, first_row + int(np.argmax(codes == code)))
+                raise _not_a_label(label, rows[int(np.argmax(codes == code))])
         numbers = np.array([self.number(plain_label(label)) for label in distinct], np.int32)
         return numbers[codes]
 
@@ -86,14 +113,14 @@ def is_label(label: object) -> bool:
 def _not_a_label(value: object, row: int) -> DataError:
     return DataError(
         f"The label in row {row} (counting from 0) is {value!r:.60}. "
-        "Give every text one string, integer or boolean, or drop that row."
+        "Give every text a string, integer or boolean, or a list of them, or drop that row."
     )
 
 
-def _factorise(labels: Any, first_row: int) -> tuple[list[Any], Array]:
+def _factorise(labels: Any, rows: range | Ints) -> tuple[list[Any], Array]:
     """The distinct labels, and each row's position among them."""
     if is_arrow(labels):
-        return _factorise_arrow(labels, first_row)
+        return _factorise_arrow(labels, rows)
     if isinstance(labels, np.ndarray):
         if labels.dtype.kind in "biuf":
             distinct, codes = np.unique(labels, return_inverse=True)
@@ -104,20 +131,20 @@ def _factorise(labels: Any, first_row: int) -> tuple[list[Any], Array]:
     else:
         for index, label in enumerate(labels):
             if not isinstance(label, str | int | float | np.generic | Enum):
-                raise _not_a_label(label, first_row + index)
+                raise _not_a_label(label, rows[index])
         keys = list(zip(map(type, labels), labels, strict=True))
     positions = {key: position for position, key in enumerate(dict.fromkeys(keys))}
     codes = np.fromiter(map(positions.__getitem__, keys), np.int32, len(keys))
     return [key if keys is labels else key[1] for key in positions], codes
 
 
-def _factorise_arrow(labels: Any, first_row: int) -> tuple[list[Any], Array]:
+def _factorise_arrow(labels: Any, rows: range | Ints) -> tuple[list[Any], Array]:
     import pyarrow as pa
 
     if isinstance(labels, pa.ChunkedArray):
         labels = labels.chunk(0) if labels.num_chunks == 1 else labels.combine_chunks()
-    if labels.null_count or pa.types.is_nested(labels.type):
-        return _factorise(labels.to_pylist(), first_row)
+    if labels.null_count or pa.types.is_nested(labels.type) or not len(labels):
+        return _factorise(labels.to_pylist(), rows)
     if not pa.types.is_dictionary(labels.type):
         labels = labels.dictionary_encode()
     indices: Array = np.from_dlpack(labels.indices)  # `to_numpy` would import pandas

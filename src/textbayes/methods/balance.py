@@ -6,6 +6,7 @@ import numpy as np
 
 from textbayes.arrays import Floats
 from textbayes.counts.counts import WEIGHT, Counts
+from textbayes.inputs.labels import EVERY_TEXT
 
 # None, a keyword, or [label, number] pairs: a JSON object would turn every label into a string.
 ByClass = str | list[list[Any]] | None
@@ -23,4 +24,6 @@ def class_factors(class_weight: ByClass, counts: Counts) -> Floats:
     if class_weight is None:
         return np.ones(len(counts.classes))
     weights = counts.sizes[:, WEIGHT]
+    if counts.multilabel:  # as much as the texts without the label
+        return np.where(weights < weights[EVERY_TEXT], weights[EVERY_TEXT] / weights.clip(1) - 1, 1)
     return np.asarray(weights.sum() / max(np.count_nonzero(weights), 1) / weights.clip(1))

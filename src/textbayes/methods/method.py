@@ -27,7 +27,7 @@ class Method(ABC):
 
     def job(self) -> Job:
         """How to count texts for this method."""
-        return Job(self.analyzer, self.remembering)
+        return Job(self.analyzer, self.remembering, multilabel=self.counts.multilabel)
 
     def check_addable(self, counts: Counts) -> None:
         self.counts.check_addable(counts)

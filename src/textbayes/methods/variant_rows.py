@@ -3,12 +3,15 @@
 import math
 
 from textbayes.arrays import Bytes, Floats, Ids, Ints
-from textbayes.counts.rows import Rows, cells_of, class_in
+from textbayes.counts.rows import Rows, cells_of, class_in, find_cell
+from textbayes.inputs.labels import EVERY_TEXT
 from textbayes.jit.compiling import inline, kernel
+from textbayes.vocabulary.hash_table import ABSENT
 
 MULTINOMIAL = 0
 COMPLEMENT = 1
 BERNOULLI = 2
+AGAINST_THE_REST = 3  # with several labels, for multinomial and complement alike
 
 ABSENCE_UNIT = 1 << 36  # absence terms are summed as integers, so their order cannot matter
 MEMO_ROWS = 256
@@ -27,6 +30,21 @@ def _smoothed(count: float, alpha: float, memo: Floats) -> float:
     if memo[row, 0] != count:
         memo[row, 0], memo[row, 1] = count, _log_ratio(count + alpha, alpha)
     return float(memo[row, 1])
+
+
+@inline
+def _weigh_against_the_rest(
+    rows: Rows, feature: int, alpha: float, scales: Floats, values: Floats, memo: Floats
+) -> None:
+    """A label's cell less that of EVERY_TEXT is ln((count + α) / α / (the rest's count + α))."""
+    own = find_cell(rows, feature, EVERY_TEXT)
+    total, unit = 0 if own == ABSENT else rows.counts[own], scales[EVERY_TEXT]
+    for cell in range(*cells_of(rows.spans, feature)):
+        count = rows.counts[cell]
+        values[cell] = _smoothed(count * scales[class_in(rows.owners, cell)], alpha, memo)
+        values[cell] += _log_ratio(total * unit + alpha, (total - count) * unit + alpha)
+    if own != ABSENT:
+        values[own] = math.log(total * unit + alpha) * (total > 0)
 
 
 @kernel
@@ -53,6 +71,9 @@ def weigh_rows(
         for cell in range(start, end):
             total += rows.counts[cell] * scales[class_in(rows.owners, cell)]
         known[feature] = total > 0
+        if variant == AGAINST_THE_REST:
+            _weigh_against_the_rest(rows, feature, alpha, scales, values, memo)
+            continue
         if variant == COMPLEMENT:
             shared[feature] = -math.log(total + alpha)
         for cell in range(start, end):

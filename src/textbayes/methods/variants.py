@@ -9,9 +9,16 @@ from textbayes.arrays import Array, Floats, Ids, enlarged
 from textbayes.counts.count_texts import ONE
 from textbayes.counts.counts import TOTAL, WEIGHT, Counts
 from textbayes.errors import SettingsError
+from textbayes.inputs.labels import EVERY_TEXT
 from textbayes.methods.balance import ByClass, class_factors, values_by_class
 from textbayes.methods.method import Method, check_mergeable
-from textbayes.methods.variant_rows import ABSENCE_UNIT, MEMO_ROWS, weigh_rows
+from textbayes.methods.variant_rows import (
+    ABSENCE_UNIT,
+    AGAINST_THE_REST,
+    COMPLEMENT,
+    MEMO_ROWS,
+    weigh_rows,
+)
 from textbayes.scoring.weights import NO_MEMORY, Weights
 from textbayes.text.analyzer import Analyzer
 from textbayes.text.extractor import NO_TABLE
@@ -19,6 +26,7 @@ from textbayes.threads import share_out
 
 VARIANTS = ("multinomial", "complement", "bernoulli")  # in the order of the kernels' numbers
 _ROWS_AT_ONCE = 1 << 17
+_CERTAIN = 1e6  # the prior log odds of a label that every text has
 _MOST_CHANGES = 64  # that are followed row by row, between two sets of weights
 
 
@@ -38,6 +46,11 @@ class ClassicMethod(Method):
         self._old: Weights | None = None
         self._touched: list[Ids] = []
         self._check_priors(counts)
+        if counts.multilabel and variant.name == "bernoulli":
+            raise SettingsError(
+                "The bernoulli variant takes one label for each text. To count presence with "
+                "several, use the multinomial variant with binary weighting."
+            )
 
     def check_addable(self, counts: Counts) -> None:
         self._check_priors(counts)
@@ -48,6 +61,11 @@ class ClassicMethod(Method):
             for label in sorted(set(counts.labels()) - dict(priors).keys()):
                 raise SettingsError(
                     f"class_prior has no prior for {label!r}. Give one for every class."
+                )
+            if counts.multilabel and any(prior >= 1 for _, prior in priors):
+                raise SettingsError(
+                    "With several labels for a text, class_prior is the share of texts that have "
+                    "each. Give numbers below 1."
                 )
 
     def check_mergeable(self, other: Self) -> None:
@@ -69,6 +87,7 @@ class ClassicMethod(Method):
         touched = np.concatenate([np.zeros(0, np.int32), *self._touched])
         order, rows = counts.sorted_classes(), counts.rows
         scales = class_factors(class_weight, counts) / ONE
+        formula = AGAINST_THE_REST if counts.multilabel else VARIANTS.index(name)
         # Here a class's size is in every one of its cells.
         if old is None or name == "bernoulli" or class_weight == "balanced":
             touched = np.arange(counts.features, dtype=np.int32)
@@ -76,10 +95,10 @@ class ClassicMethod(Method):
         else:
             values, shared, known = old.values, old.shared, old.known
         values = enlarged(values, len(rows.counts))
-        shared = enlarged(shared, len(rows.spans) if name == "complement" else 0)
+        shared = enlarged(shared, len(rows.spans) if formula == COMPLEMENT else 0)
         known = enlarged(known, len(rows.spans))
 
-        settings = VARIANTS.index(name), alpha, scales, counts.sizes[:, WEIGHT].copy()
+        settings = formula, alpha, scales, counts.sizes[:, WEIGHT].copy()
         absences = share_out(
             np.array_split(touched, len(touched) // _ROWS_AT_ONCE + 1),
             lambda: np.zeros(len(scales), np.int64),
@@ -92,8 +111,15 @@ class ClassicMethod(Method):
         size = int(np.count_nonzero(known[: counts.features]))
         documents, totals = (counts.sizes[:, [WEIGHT, TOTAL]] * scales[:, None])[order].T
         norms, prior = np.zeros((2, len(scales)))
-        norms[order] = self._norms(documents, totals, size)
-        prior[order] = self._log_prior(counts, order, documents)
+        if counts.multilabel:
+            sizes = counts.sizes[:, [WEIGHT, TOTAL]]
+            other_documents, other_totals = (sizes[EVERY_TEXT] - sizes[order]).T / ONE
+            smoothing = alpha * max(size, 1)
+            norms[order] = np.log(alpha * (other_totals + smoothing) / (totals + smoothing))
+            prior[order] = self._prior_log_odds(order, documents, other_documents)
+        else:
+            norms[order] = self._norms(documents, totals, size)
+            prior[order] = self._log_prior(counts, order, documents)
         bias = prior.copy()
         if name == "bernoulli":
             bias += np.sum(absences, axis=0) / ABSENCE_UNIT
@@ -113,6 +139,7 @@ class ClassicMethod(Method):
             first_fragment=0,
             compression=0.0,
             memory=NO_MEMORY,
+            threshold=0.5 * counts.multilabel,
         )
         self._old, self._touched = weights, []
         return weights
@@ -138,8 +165,20 @@ class ClassicMethod(Method):
             return np.zeros(len(order))
         return np.asarray(np.log(documents / documents.sum()))
 
+    def _prior_log_odds(self, order: Ids, having: Floats, lacking: Floats) -> Floats:
+        name, _, priors, _ = self.variant
+        if isinstance(priors, list):
+            having = values_by_class(priors, self.counts, 0.5)[order]
+            lacking = 1 - having
+        elif priors == "uniform" or name == "complement":
+            having = lacking
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.where(lacking > 0, np.log(having / lacking), _CERTAIN)
+
     def likelihoods(self, weights: Floats) -> Floats | None:
         """P(feature | class) from its weight; for complement, P(feature | other classes)."""
+        if self.counts.multilabel:
+            return None
         if self.variant.name == "bernoulli":
             return np.asarray(np.exp(-np.logaddexp(0, -weights)))
         return np.exp(-weights if self.variant.name == "complement" else weights)

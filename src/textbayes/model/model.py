@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from textbayes.arrays import Array, Floats
+from textbayes.arrays import Floats
+from textbayes.deciding.label_shares import LabelQuantifier
 from textbayes.deciding.policy import Decider, Decisions, Policy
 from textbayes.deciding.quantify import Quantifier
 from textbayes.deciding.track_record import TrackRecord
@@ -12,6 +13,7 @@ from textbayes.errors import NotFittedError
 from textbayes.inputs.columns import Column
 from textbayes.methods.method import Method
 from textbayes.scoring.answers import Answers
+from textbayes.scoring.given import Floors
 from textbayes.scoring.quick import QuickScorer, lone_short_text
 from textbayes.scoring.score_texts import BEST, JOINT, PROBA, probabilities_of
 from textbayes.scoring.scorer import Scorer
@@ -60,14 +62,16 @@ class Model(Generic[MethodType]):
                 stack.enter_context(self.guard.reading())
             yield scorer
 
-    def answer(self, texts: Column, level: int, n_jobs: int | None) -> Answers:
+    def answer(
+        self, texts: Column, level: int, n_jobs: int | None, floors: Floors | None = None
+    ) -> Answers:
         if (text := lone_short_text(texts)) is not None:
             with self.guard.gate:
-                return (self._quick or self._new_quick(n_jobs)).answer(text, level)
+                return (self._quick or self._new_quick(n_jobs)).answer(text, level, floors)
         with self.scoring(n_jobs) as scorer:
-            return scorer.answer(texts, level, n_jobs)
+            return scorer.answer(texts, level, n_jobs, floors)
 
-    def predict(self, texts: Column, n_jobs: int | None) -> Array:
+    def predict(self, texts: Column, n_jobs: int | None) -> Any:
         if (text := lone_short_text(texts)) is not None:
             with self.guard.gate:
                 return (self._quick or self._new_quick(n_jobs)).label(text)
@@ -77,36 +81,41 @@ class Model(Generic[MethodType]):
         if (text := lone_short_text(texts)) is not None:
             with self.guard.gate:
                 return (self._quick or self._new_quick(n_jobs)).matrix(text, level)
-        return self.answer(texts, level, n_jobs).matrix
+        with self.scoring(n_jobs) as scorer:
+            return scorer.matrix(texts, level, n_jobs)
 
     def decide(self, texts: Column, policy: Policy, level: int, n_jobs: int | None) -> Decisions:
         """The thresholds and the scores come from one state of the model."""
-        level = PROBA if policy.thresholds and level < JOINT else level
         with ExitStack() as stack:
             with self.guard.gate:
                 decider = self._deciders.get(policy) or self._new_decider(policy, n_jobs)
+                level = PROBA if decider.needs_proba and level < JOINT else level
                 if lone_short_text(texts) is not None:
-                    answers: Answers | None = self.answer(texts, level, n_jobs)
+                    answers: Answers | None = self.answer(texts, level, n_jobs, decider.floors)
                 else:
                     answers, scorer = None, stack.enter_context(self.scoring(n_jobs))
-            answers = answers or scorer.answer(texts, level, n_jobs)
-        if not policy.thresholds:
+            answers = answers or scorer.answer(texts, level, n_jobs, decider.floors)
+        if not decider.needs_proba:
             return decider.decide(answers)
         return decider.decide(
             answers, answers.matrix if level == PROBA else probabilities_of(answers.matrix)
         )
 
     @contextmanager
-    def quantifying(self, n_jobs: int | None) -> Iterator[tuple[Scorer, Quantifier]]:
+    def quantifying(
+        self, n_jobs: int | None
+    ) -> Iterator[tuple[Scorer, Quantifier | LabelQuantifier]]:
         with ExitStack() as stack:
             with self.guard.gate:
                 scorer = stack.enter_context(self.scoring(n_jobs))
-                quantifier = Quantifier(scorer.classes, self._track_record())
+                kind = LabelQuantifier if scorer.weights.multilabel else Quantifier
+                quantifier = kind(scorer.classes, self._track_record())
             yield scorer, quantifier
 
     def _new_decider(self, policy: Policy, n_jobs: int | None) -> Decider:
-        classes = self._current_scorer(n_jobs).classes
-        decider = Decider(policy, classes, self._track_record() if policy.precision else None)
+        scorer = self._current_scorer(n_jobs)
+        record = self._track_record() if policy.precision else None
+        decider = Decider(policy, scorer.classes, record, scorer.weights.threshold)
         if len(self._deciders) >= _MOST_DECIDERS:
             self._deciders.clear()
         self._deciders[policy] = decider
@@ -127,7 +136,7 @@ class Model(Generic[MethodType]):
         if self._scorer is None:
             method, threads = self.method, thread_count(n_jobs)
             counts, labels = method.counts, method.counts.labels()
-            if len(labels) < 2:
+            if len(labels) < 2 - counts.multilabel:
                 raise NotFittedError(
                     f"The model has texts of {'one class only' if labels else 'no class'}, "
                     "so it has nothing to choose between. Teach it at least two classes."

@@ -1,13 +1,14 @@
 """What a model says about a batch of texts."""
 
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from textbayes.arrays import Array, Bools, Floats, Ids
 from textbayes.errors import SettingsError
 from textbayes.scoring.familiarity import no_left_out_scores
+from textbayes.scoring.given import Given
 
 _FEW = 64  # classes; to find more of the highest, sorting is quicker than searching for each
 
@@ -29,6 +30,8 @@ class Answers(NamedTuple):
     """Whether the model remembers learning this very text."""
     familiarity: Floats
     """Below 0 for a text unlike the training texts, or NaN if the model cannot tell."""
+    given: Given | None = None
+    """With several labels for a text, those that it gets, and their probabilities."""
 
     @property
     def familiar(self) -> Bools:
@@ -42,8 +45,16 @@ class Answers(NamedTuple):
         check_confidence(min_confidence)
         return self.known & (self.confidence >= min_confidence)
 
-    def labels(self, min_confidence: float | None = None) -> Array:
-        """The likeliest labels; with `min_confidence`, None for the rows that are not `sure`."""
+    def labels(self, min_confidence: float | None = None) -> Any:
+        """The likeliest labels; with `min_confidence`, None for the rows that are not `sure`.
+
+        With several labels, a list for each text, of those that are `sure`.
+        """
+        if (given := self.given) is not None:
+            if min_confidence is not None:
+                sure = self.sure(min_confidence)[given.lists.rows()]
+                given = given.where(sure & (given.probabilities >= min_confidence))
+            return given.lists.split(self.classes.take(given.lists.numbers).tolist())
         labels: Array = self.classes.take(self.best)
         if min_confidence is not None:
             labels = labels.astype(object)

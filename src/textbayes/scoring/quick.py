@@ -1,10 +1,13 @@
 """Scores one short text with the same kernel as many, but with all set-up done beforehand."""
 
+from typing import Any
+
 import numpy as np
 
-from textbayes.arrays import Array, Floats
+from textbayes.arrays import Floats
 from textbayes.inputs.chunks import Chunk
 from textbayes.scoring.answers import Answers
+from textbayes.scoring.given import Floors
 from textbayes.scoring.score_texts import BEST, JOINT, NO_MATRIX
 from textbayes.scoring.scorer import BoundKernel, Scorer
 from textbayes.text.extractor import Extractor
@@ -33,7 +36,9 @@ class QuickScorer:
         self._offsets, self._best = self._chunk.offsets.data, self._out.best.data
         self._kernel = scorer.bind(extractor, self._chunk, self._out)
 
-    def label(self, text: str) -> Array:
+    def label(self, text: str) -> Any:
+        if self._scorer.floors:
+            return self.answer(text, BEST).labels()
         self._score(text, BEST)
         best = self._best[0]
         return self._scorer.classes[best : best + 1].copy()
@@ -42,12 +47,15 @@ class QuickScorer:
         self._score(text, level)
         return self._out.matrix.copy()
 
-    def answer(self, text: str, level: int) -> Answers:
-        self._score(text, level)
+    def answer(self, text: str, level: int, floors: Floors | None = None) -> Answers:
+        floors = floors or self._scorer.floors
+        self._score(text, max(level, JOINT) if floors else level)
         best, confidence, known, matrix, learnt, familiarity = self._out
         columns = best.copy(), confidence.copy(), known.copy()
+        given = floors.reached(matrix, max(level, JOINT)) if floors else None
         matrix = matrix.copy() if level >= JOINT else NO_MATRIX
-        return Answers(self._scorer.classes, *columns, matrix, learnt.copy(), familiarity.copy())
+        classes = self._scorer.classes
+        return Answers(classes, *columns, matrix, learnt.copy(), familiarity.copy(), given)
 
     def _score(self, text: str, level: int) -> None:
         utf8 = text.encode("utf-8", "replace")

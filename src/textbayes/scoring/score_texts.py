@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textbayes.arrays import Bools, Bytes, Floats, Ids, Ints
+from textbayes.inputs.labels import EVERY_TEXT
 from textbayes.jit import needs
 from textbayes.jit.compiling import helper, inline, kernel
 from textbayes.jit.pinning import Pinned, unpin
@@ -191,8 +192,28 @@ def _ignore_junk(recipe: Recipe, weights: Weights, scratch: Scratch, tokens: int
     return found
 
 
+@inline
+def _sigmoid(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-log_odds))
+
+
+@inline
+def _recall_labels(memory: Memory, first: int, order: Ids, scores: Floats) -> None:
+    """Each of several labels is mixed with how often the text had it. `first` is the total."""
+    doubt = 1 / (1 + memory.trust[first])
+    for label in order:
+        kept = math.log(doubt) - math.log1p(math.exp(-abs(scores[label]))) + min(scores[label], 0)
+        scores[label] = kept - math.log1p(-math.exp(kept))
+    for entry in range(first + 1, len(memory.labels)):
+        if memory.fingerprints[entry] != memory.fingerprints[first]:
+            break
+        label = memory.labels[entry]
+        chance = min(_sigmoid(scores[label]) + memory.trust[entry] * doubt, 1 - 1e-12)
+        scores[label] = math.log(chance / (1 - chance))
+
+
 @helper
-def _recall(memory: Memory, text: int, order: Ids, scores: Floats) -> bool:
+def _recall(memory: Memory, text: int, order: Ids, several: bool, scores: Floats) -> bool:
     """If the text with this fingerprint was learnt, move its scores to the labels it was given."""
     first, last = (
         memory.directory[text >> memory.shift],
@@ -202,6 +223,9 @@ def _recall(memory: Memory, text: int, order: Ids, scores: Floats) -> bool:
         first += 1
     if first == last:
         return False
+    if several:
+        _recall_labels(memory, first, order, scores)
+        return True
     top, total = -math.inf, 0.0
     for label in order:
         top = max(top, scores[label])
@@ -215,15 +239,34 @@ def _recall(memory: Memory, text: int, order: Ids, scores: Floats) -> bool:
 
 
 @inline
-def _compress(weights: Weights, scratch: Scratch, count: int, scores: Floats) -> None:
-    """Scale the evidence down, the more so the further its best class is ahead of its second."""
+def _compression(weights: Weights, scores: Floats) -> float:
+    """Evidence is scaled down, the more so the further its best class is ahead of its second."""
     best = second = -math.inf
     for label in weights.order:
         evidence = scores[label] - weights.bias[label]
         best, second = max(best, evidence), max(second, min(best, evidence))
-    factor = (1 + (best - second) / KNEE) ** -weights.compression
+    return float((1 + (best - second) / KNEE) ** -weights.compression)
+
+
+@helper
+def _gain_of_labels(weights: Weights, tokens: float, scores: Floats) -> float:
+    """With several labels, the evidence is scaled by the text's length and its strongest label."""
+    best = absent = scores[EVERY_TEXT]
+    for label in range(len(weights.bias) * (weights.compression > 0)):
+        best = max(best, scores[label] - weights.bias[label])
+    stretch = min(max(tokens, 1), weights.longest) ** weights.stretch
+    return float(stretch * (1 + (best - absent) / KNEE) ** -weights.compression)
+
+
+@inline
+def _rescale(weights: Weights, scratch: Scratch, count: int, tokens: float, scores: Floats) -> None:
+    if weights.threshold:
+        factor, absent = _gain_of_labels(weights, tokens, scores), scores[EVERY_TEXT]
+    else:
+        factor, absent = _compression(weights, scores), 0.0
     for label in range(len(weights.bias)):
-        scores[label] = weights.bias[label] + factor * (scores[label] - weights.bias[label])
+        evidence = scores[label] - weights.bias[label] - absent
+        scores[label] = weights.bias[label] + factor * evidence
     for index in range(count if len(scratch.extents) else 0):  # for an explanation
         scratch.values[index] *= factor
 
@@ -237,6 +280,23 @@ def _blank_if_unmoved(weights: Weights, scores: Floats) -> bool:
     for label in weights.order:
         scores[label] = weights.blank[label]
     return True
+
+
+@helper
+def _conclude_labels(scores: Floats, order: Ids, level: int, out: Verdicts, text: int) -> None:
+    """Each of several labels has a probability of its own."""
+    best, top = 0, -math.inf
+    for rank in range(len(order)):
+        score = scores[order[rank]]
+        if score > top:
+            best, top = rank, score
+        if level == PROBA:
+            out.matrix[text, rank] = _sigmoid(score)
+        elif level == LOG_PROBA:
+            out.matrix[text, rank] = min(score, 0) - math.log1p(math.exp(-abs(score)))
+        elif level == JOINT:
+            out.matrix[text, rank] = score
+    out.best[text], out.confidence[text] = best, _sigmoid(top)
 
 
 @inline
@@ -288,8 +348,9 @@ def score_texts(task: Pinned[Task], first: int, level: int) -> tuple[int, int]:
         for label in range(len(weights.bias)):
             scores[label + 1] = weights.bias[label]
         add_scores(weights, scratch.ids, scratch.values, count, scores)
-        if weights.compression:
-            _compress(weights, scratch, count, scores[1:])
+        several = weights.threshold > 0
+        if several or weights.compression:
+            _rescale(weights, scratch, count, tokens - unknown * (1 - fade), scores[1:])
         out.known[text] = _knows_a_word(weights, scratch, total, tokens, matches)
         blank = not out.known[text] and _blank_if_unmoved(weights, scores[1:])
         trace = scratch.trace
@@ -297,7 +358,7 @@ def score_texts(task: Pinned[Task], first: int, level: int) -> tuple[int, int]:
         out.learnt[text] = False
         if tokens and not unknown and len(weights.memory.fingerprints):
             identity = fingerprint(scratch.keys, tokens)
-            out.learnt[text] = _recall(weights.memory, identity, weights.order, scores[1:])
+            out.learnt[text] = _recall(weights.memory, identity, weights.order, several, scores[1:])
             out.known[text] |= out.learnt[text]
         if level == BEST or math.isnan(weights.norm.least):
             out.familiarity[text] = math.nan
@@ -305,7 +366,10 @@ def score_texts(task: Pinned[Task], first: int, level: int) -> tuple[int, int]:
             out.familiarity[text] = math.inf if out.learnt[text] else -math.inf
         else:
             out.familiarity[text] = _familiarity(weights, scratch, tokens, known, strange)
-        _conclude(scores[1:], weights.order, level, out, text)
+        if several:
+            _conclude_labels(scores[1:], weights.order, level, out, text)
+        else:
+            _conclude(scores[1:], weights.order, level, out, text)
     return len(offsets) - 1, needs.NOTHING
 
 

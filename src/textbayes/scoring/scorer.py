@@ -1,7 +1,7 @@
 """Scores texts with one state of a model."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -14,9 +14,11 @@ from textbayes.inputs.labels import Classes, Label, label_array
 from textbayes.inputs.texts import split_chunk, spread, text_chunks
 from textbayes.jit.pinning import pinned_call
 from textbayes.scoring.answers import Answers, highest
+from textbayes.scoring.given import Floors, Given
 from textbayes.scoring.score_texts import (
     JOINT,
     LOG_PROBA,
+    NO_MATRIX,
     Task,
     Verdicts,
     blank_verdicts,
@@ -29,14 +31,15 @@ from textbayes.threads import share_out, thread_count
 from textbayes.vocabulary.vocabulary import Vocabulary
 
 _SHARE_BYTES = 1 << 16  # of text to score by single words; less does not pay for a thread
-_MOST_CELLS = 1 << 21  # of one part's matrix
+_MOST_CELLS = 1 << 19  # of one part's matrix
 
 _Result = TypeVar("_Result")
 
 Keep = Callable[[Extractor, Chunk, Verdicts], _Result]
 BoundKernel = Callable[[int, int], tuple[int, int]]  # takes the first text and the level
 
-# The labels are numbered by `Classes`, which starts with the model's own in sorted order.
+# The labels are numbered by `Classes`, which starts with the model's own in sorted order. With
+# several labels for a text, EVERY_TEXT comes before those.
 Judge = Callable[[Examples, Classes, Verdicts], None]
 
 
@@ -54,6 +57,9 @@ class Scorer:
         self.idf = idf
         self.classes = label_array(labels)
         self.weights = weights
+        self.floors = (
+            Floors(np.full(len(labels), weights.threshold)) if weights.multilabel else None
+        )
 
     def extractor(self) -> Extractor:
         return self.analyzer.extractor(self.idf)
@@ -97,10 +103,22 @@ class Scorer:
             return [keep(self.extractor(), pack_bytes([]), self.blank(0, level))]
         return [done[row] for row in sorted(done)]
 
-    def answer(self, texts: Column, level: int, n_jobs: int | None) -> Answers:
-        parts = self.map(texts, level, n_jobs, lambda _, __, verdicts: verdicts)
-        whole = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
-        return Answers(self.classes, *whole)
+    def answer(
+        self, texts: Column, level: int, n_jobs: int | None, floors: Floors | None = None
+    ) -> Answers:
+        """With several labels, each is given from its own floor on, by default the threshold."""
+        if (floors := floors or self.floors) is None:
+            return Answers(self.classes, *_joined(self.map(texts, level, n_jobs, _verdicts)))
+
+        def keep(_: Extractor, __: Chunk, verdicts: Verdicts) -> tuple[Verdicts, Given]:
+            given = floors.reached(verdicts.matrix, max(level, JOINT))
+            return verdicts if level >= JOINT else verdicts._replace(matrix=NO_MATRIX), given
+
+        parts, given = zip(*self.map(texts, max(level, JOINT), n_jobs, keep), strict=True)
+        return Answers(self.classes, *_joined(parts), Given.joined(given))
+
+    def matrix(self, texts: Column, level: int, n_jobs: int | None) -> Floats:
+        return _joined(self.map(texts, level, n_jobs, _verdicts)).matrix
 
     def top(self, texts: Column, k: int, n_jobs: int | None) -> tuple[Array, Floats]:
         """Each text's `k` likeliest labels, best first, and their probabilities."""
@@ -114,15 +132,24 @@ class Scorer:
 
     def judge(self, batches: Iterable[Batch], level: int, n_jobs: int | None, take: Judge) -> None:
         """Score labelled texts, and hand each part's verdicts to `take`, one at a time."""
-        classes, lock = Classes(self.classes.tolist()), threading.Lock()
+        classes = Classes.starting(self.weights.multilabel, self.classes.tolist())
+        lock = threading.Lock()
 
         def work(extractor: Extractor, examples: Examples) -> None:
-            chunk, labels, weights = examples
-            for part in self._parts(chunk, level):
-                start = part.first_row - chunk.first_row
-                rows = slice(start, start + part.rows)
+            for part in self._parts(examples.texts, level):
+                start = part.first_row - examples.texts.first_row
                 verdicts = self.score_chunk(extractor, part, level)
                 with lock:
-                    take(Examples(part, labels[rows], weights[rows]), classes, verdicts)
+                    take(examples.take(slice(start, start + part.rows)), classes, verdicts)
 
         share_out(example_chunks(batches, classes), self.extractor, work, thread_count(n_jobs))
+
+
+def _verdicts(_: Extractor, __: Chunk, verdicts: Verdicts) -> Verdicts:
+    return verdicts
+
+
+def _joined(parts: Sequence[Verdicts]) -> Verdicts:
+    if len(parts) == 1:
+        return parts[0]
+    return Verdicts._make(map(np.concatenate, zip(*parts, strict=True)))

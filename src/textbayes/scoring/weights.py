@@ -2,6 +2,9 @@
 
 The weight of feature f for class c is `values[the cell of f and c] + norms[c]`, plus
 `shared[f]` where there is such a term. A missing cell is 0, so weights are as sparse as counts.
+
+With several labels for a text, a label's log odds are its score less that of class EVERY_TEXT,
+which here stands for the label's absence.
 """
 
 from typing import NamedTuple
@@ -10,6 +13,7 @@ import numpy as np
 
 from textbayes.arrays import Array, Bytes, Floats, Ids, Ints
 from textbayes.counts.rows import NARROWEST, Owners, probe
+from textbayes.inputs.labels import EVERY_TEXT
 from textbayes.jit.compiling import inline, kernel
 from textbayes.jit.intrinsics import add_four, prefetch
 from textbayes.scoring.familiarity import NO_NORM, Norm
@@ -50,6 +54,13 @@ class Weights(NamedTuple):
     memory: Memory
     norm: Norm = NO_NORM
     pieces: bool = False  # whether `fragments` also holds pieces that have vectors
+    threshold: float = 0.0  # with several labels, the probability from which one is given
+    stretch: float = 0.0  # with several labels, the evidence grows as the tokens to this power,
+    longest: float = 0.0  # up to so many
+
+    @property
+    def multilabel(self) -> bool:
+        return self.threshold > 0
 
 
 @inline
@@ -165,6 +176,8 @@ def log_ratios(
 
 def contrasts(weights: Weights, features: Array, labels: Array) -> Floats:
     """λ: each feature's weight for its class, less its mean weight for the other classes."""
+    if weights.multilabel:
+        return log_ratios(weights, features, labels, EVERY_TEXT)
     out, norms = np.empty(len(features)), float(weights.norms[weights.order].sum())
     contrast(weights, features.astype(np.int32), labels.astype(np.int32), norms, out)
     return out

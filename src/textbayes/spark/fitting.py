@@ -39,7 +39,7 @@ def fit(
         estimator: A `NaiveBayes` or an `AutoNaiveBayes`.
         df: It is read once, or twice for tf-idf.
         text: The column of texts.
-        label: The column of labels.
+        label: The column of labels, or of arrays of them.
         weight: The column of sample weights, if there is one.
     """
     if not isinstance(estimator, Estimator):

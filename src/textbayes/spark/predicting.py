@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame, types
 
-from textbayes.deciding.policy import Policy, Precision, Thresholds, policy_of
+from textbayes.arrays import Bools
+from textbayes.deciding.policy import Decisions, Policy, Precision, Thresholds, policy_of
 from textbayes.errors import DataError, PrecisionWarning
 from textbayes.estimators.estimator import Estimator
 from textbayes.files.arrow import added_names
@@ -21,6 +22,7 @@ _LABEL_TYPES: dict[type, types.DataType] = {
     bool: types.BooleanType(),
     float: types.DoubleType(),
 }
+_ADDED = "predicted", "confidence"
 _MOST_CELLS = 1 << 22  # of probabilities in one batch, however many classes there are
 
 
@@ -37,7 +39,8 @@ def predict(
 ) -> DataFrame:
     """`df` with the columns `predicted` and `confidence` added. A null text gets nulls.
 
-    If `df` has such a column already, the new one ends in `_2`, or the next free number.
+    If `df` has such a column already, the new one ends in `_2`, or the next free number. Where
+    a text can have several labels, both columns hold arrays, likeliest first.
 
     Args:
         model: A fitted model. Later changes to it do not affect the result.
@@ -58,6 +61,8 @@ def predict(
 
     label_type = _LABEL_TYPES[type(next(iter(model.class_documents_)))]
     added = {"predicted": label_type, "confidence": types.DoubleType()}
+    if model.multilabel_:
+        added = {name: types.ArrayType(kind) for name, kind in added.items()}
     if familiar:
         added["familiar"] = types.BooleanType()
     if probabilities:
@@ -92,11 +97,9 @@ def _answer(
         texts = batch.column(position)
         missing = texts.is_null().to_numpy(zero_copy_only=False)
         decisions = model._decide(texts.fill_null(""), policy, "proba" if probabilities else None)
-        answers, unlabelled = decisions.answers, missing | ~decisions.labelled
-        batch = batch.append_column(
-            "predicted", classes.take(pa.array(decisions.chosen, mask=unlabelled))
-        )
-        batch = batch.append_column("confidence", pa.array(decisions.confidence, mask=missing))
+        answers = decisions.answers
+        for name, column in zip(_ADDED, _decided(decisions, classes, missing), strict=True):
+            batch = batch.append_column(name, column)
         if familiar:
             batch = batch.append_column("familiar", pa.array(answers.familiar, mask=missing))
         if probabilities:
@@ -106,3 +109,12 @@ def _answer(
             maps = pa.MapArray.from_arrays(offsets, keys, present.ravel(), mask=pa.array(missing))
             batch = batch.append_column("probabilities", maps)
         yield batch
+
+
+def _decided(decisions: Decisions, classes: pa.Array, missing: Bools) -> list[pa.Array]:
+    if (given := decisions.answers.given) is None:
+        chosen = pa.array(decisions.chosen, mask=missing | ~decisions.labelled)
+        return [classes.take(chosen), pa.array(decisions.confidence, mask=missing)]
+    (offsets, numbers), probabilities = given.where(~missing[given.lists.rows()])
+    columns = classes.take(numbers), probabilities
+    return [pa.ListArray.from_arrays(offsets, each, mask=pa.array(missing)) for each in columns]

@@ -19,7 +19,7 @@ TEXT = Role("text", (types.StringType,), "strings")
 LABEL = Role(
     "label",
     (types.StringType, types.IntegralType, types.BooleanType, types.FloatType, types.DoubleType),
-    "strings, integers, booleans or floats",
+    "strings, integers, booleans or floats, or arrays of them",
 )
 WEIGHT = Role("weight", (types.NumericType,), "numbers")
 
@@ -44,7 +44,8 @@ def position(df: DataFrame, name: str, role: Role) -> int:
     if len(found) > 1:
         raise DataError(f"The DataFrame has {len(found)} columns named {name!r}. Keep only one.")
     actual = df.schema[found[0]].dataType
-    if not isinstance(actual, role.types):
+    item = actual.elementType if role is LABEL and isinstance(actual, types.ArrayType) else actual
+    if not isinstance(item, role.types):
         raise DataError(
             f"Column {name!r} is of type {actual.simpleString()}, but {role.parameter}= needs "
             f"{role.in_words}. Cast it, or choose another column."

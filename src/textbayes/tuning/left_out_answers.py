@@ -4,7 +4,7 @@ import numpy as np
 
 from textbayes.arrays import Bools, Floats, Ids
 from textbayes.counts.counts import Counts
-from textbayes.deciding.track_record import TrackRecord
+from textbayes.deciding.track_record import Contests, TrackRecord
 from textbayes.scoring.familiarity import (
     FEWEST_LEFT_OUT,
     NO_NORM,
@@ -64,12 +64,13 @@ def record_of(
     prior = np.bincount(data.cases.labels, data.weights, len(log_factors))
     prior = prior.clip(prior[prior > 0].min()) * np.exp(log_factors)
     return TrackRecord(
-        candidates=cases.candidates,
-        scores=scores,
+        chosen=cases.candidates[np.arange(len(scores)), scores.argmax(axis=1)],
+        right=right[trial.rows],
         confidence=np.exp(scores.max(axis=1) - total),
         familiar=~strange & (cases.facts[:, COVERAGE] > 0),
         weights=trial.weights / trial.weights.mean(),
         groups=cases.facts[:, GROUP_SIZE].astype(np.float64),
-        prior=prior / prior.sum(),
-        most_rows=MOST_TEXTS,
+        texts=len(scores),
+        most_texts=MOST_TEXTS,
+        contests=Contests(cases.candidates, scores, prior / prior.sum()),
     )
