@@ -171,8 +171,8 @@ class FastText(Side):
             file.writelines(f"{self._PREFIX}{number} {text}\n" for number, text in rows)
         return str(self._file)
 
-    def fit(self, train: str) -> Any:
-        return self.estimator()(train, lr=1.0, epoch=25, wordNgrams=2, dim=50, thread=2, verbose=0)
+    def fit(self, train: str, dim: int = 50) -> Any:
+        return self.estimator()(train, lr=1.0, epoch=25, wordNgrams=2, dim=dim, thread=2, verbose=0)
 
     def answers(self, model: Any, texts: Any, predicted: Any) -> Answers:
         names, confidence = predicted

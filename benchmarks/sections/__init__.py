@@ -8,6 +8,7 @@ NAMES = [
     "classic",
     "single",
     "load",
+    "compressed",
     "options",
     "quality",
     "untidy",

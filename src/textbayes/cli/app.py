@@ -7,6 +7,7 @@ import typer
 
 from textbayes import __version__
 from textbayes.cli import audit, change, evaluate, explain, inspect, predict, serve, shares, train
+from textbayes.cli.compress import compress
 from textbayes.cli.filter import filter_mail
 from textbayes.cli.terminal import note, show
 from textbayes.cli.train import TRAINING_FLAGS, already_trained
@@ -31,6 +32,7 @@ for command in (
     change.learn,
     change.forget,
     change.merge,
+    compress,
     audit.audit,
     serve.serve,
 ):

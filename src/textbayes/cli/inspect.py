@@ -6,7 +6,7 @@ from typer import Option
 
 from textbayes.cli.arguments import Json, ModelPath, OutputFormat, Raw
 from textbayes.cli.models import open_model
-from textbayes.cli.summary import facts, settings, size_of, tuning_summary
+from textbayes.cli.summary import agreement_summary, facts, settings, size_of, tuning_summary
 from textbayes.cli.terminal import note, show, show_json
 from textbayes.display import text_table
 from textbayes.errors import SettingsError
@@ -69,7 +69,7 @@ def _show(model: "Estimator", top: int) -> None:
     if columns := model.metadata.get("columns"):
         text = " + ".join(map(repr, columns["text"]))
         lines.append(f"Columns: text from {text}, label from {columns['label']!r}")
-    show("\n".join([*lines, *tuning_summary(model), ""]))
+    show("\n".join([*lines, *tuning_summary(model), *agreement_summary(model), ""]))
     strongest = {
         label: ", ".join(f"{plain_name(name)} ({strength:.1f})" for name, strength in features)
         for label, features in model.top_features(top).items()

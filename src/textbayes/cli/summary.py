@@ -12,7 +12,7 @@ _LONGEST_SETTING = 20  # entries
 
 
 def facts(model: "Estimator") -> dict[str, Any]:
-    tuning = getattr(model, "tuning_", None)
+    tuning, agreement = getattr(model, "tuning_", None), getattr(model, "agreement_", None)
     return {
         "kind": type(model).__name__,
         "documents": sum(model.class_documents_.values()),
@@ -21,6 +21,7 @@ def facts(model: "Estimator") -> dict[str, Any]:
         "settings": settings(model),
         "columns": model.metadata.get("columns"),
         "tuning": tuning and vars(tuning),
+        **({"agreement": agreement._asdict()} if agreement else {}),
     }
 
 
@@ -57,6 +58,17 @@ def tuning_summary(model: "Estimator") -> list[str]:
     if tuning.accuracy_with_copies is not None:
         lines.append(f"On rows that repeat as these do: {tuning.accuracy_with_copies:.1%}")
     return lines
+
+
+def agreement_summary(model: "Estimator") -> list[str]:
+    """How often a compressed model answers as its original does."""
+    if not hasattr(model, "agreement_"):
+        return []
+    found = "not measured"
+    if model.agreement_:
+        share, texts = model.agreement_
+        found = f"{round(share * texts):,} of {counted(texts, 'text')} ({share:.1%})"
+    return [f"Agreement with the whole model: {found}"]
 
 
 def _shown(value: Any) -> Any:

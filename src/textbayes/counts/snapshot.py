@@ -50,13 +50,16 @@ def _require(condition: object, what: str) -> None:
         raise MalformedError(what)
 
 
-def canonical_order(vocabulary: Vocabulary, keep: Bools) -> tuple[Ints, Ints]:
+def canonical_order(
+    vocabulary: Vocabulary, keep: Bools, alphabetical: bool = False
+) -> tuple[Ints, Ints]:
     """The kept features in an order that their content fixes, and each feature's place in it."""
     kinds = vocabulary.kinds[: len(keep)]
     spelled = np.flatnonzero(keep & (kinds < keys.NGRAM))
     low, high = vocabulary.raw_keys[spelled].T
     high = np.where(high & keys.LONG, high & ~keys.PLACE, high)
-    order = [spelled[np.lexsort((low, high))]]
+    columns = (high.byteswap(), low.byteswap(), high & keys.LONG) if alphabetical else (low, high)
+    order = [spelled[np.lexsort(columns)]]
     place = np.full(len(keep), -1, np.int64)
     place[order[0]] = np.arange(len(spelled))
     for kind in range(keys.NGRAM + 2, int(kinds.max(initial=0)) + 1):
@@ -94,7 +97,11 @@ def take(counts: Counts, keep: Bools | None = None) -> Snapshot:
         "idf": counts.idf[order] if len(counts.idf) else counts.idf,
         "fingerprints": counts.fingerprints.renumbered(counts.ranks()),
     }
-    return Snapshot(Classes.starting(counts.multilabel, counts.labels()).labels, arrays)
+    return Snapshot(labels_of(counts), arrays)
+
+
+def labels_of(counts: Counts) -> list[Label]:
+    return Classes.starting(counts.multilabel, counts.labels()).labels
 
 
 def restore(snapshot: Snapshot, threads: int = 1) -> Counts:
@@ -143,7 +150,7 @@ def _restore_vocabulary(vocabulary: Vocabulary, arrays: dict[str, Array]) -> Non
     ends = np.flatnonzero(spellings == 0)
     spelled = len(ends)
     _require(ngrams.shape == (len(kinds) - spelled, 2), "ngrams")
-    _require((kinds[:spelled] <= keys.LAST).all(), "kinds")
+    _require(((kinds[:spelled] < keys.NGRAM) & (kinds[:spelled] != keys.PREFIX)).all(), "kinds")
     sizes = kinds[spelled:] - keys.NGRAM
     _require((sizes[1:] >= sizes[:-1]).all() and (sizes <= LONGEST_NGRAM).all(), "kinds")
     offsets = np.concatenate([[0], ends - np.arange(spelled)])

@@ -1,6 +1,5 @@
 """The classic algorithm, exactly as set."""
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -12,13 +11,13 @@ from textbayes.counts.counting import Job, Runner, Tally
 from textbayes.counts.counts import Counts
 from textbayes.counts.sample import Sample
 from textbayes.counts.snapshot import pruned
-from textbayes.errors import SettingsError, StemmerWarning
+from textbayes.errors import SettingsError
 from textbayes.estimators import options
 from textbayes.estimators.estimator import Estimator
 from textbayes.methods.variants import VARIANTS, ClassicMethod, Variant
 from textbayes.text.analyzer import Analyzer
 from textbayes.text.settings import ENGLISH_NEGATORS, LONGEST_NGRAM, STRIPS, TextSettings
-from textbayes.text.stemming import installed_release, stemmer_mismatch
+from textbayes.text.stemming import installed_release, stemmer_mismatch, warn_of_mismatch
 
 
 class NaiveBayes(Estimator):
@@ -153,9 +152,7 @@ class NaiveBayes(Estimator):
         self, analyzer: Analyzer, counts: Counts, saved: dict[str, Any], arrays: dict[str, Array]
     ) -> ClassicMethod:
         text, variant = analyzer.settings, Variant(**saved["method"])
-        if mismatch := stemmer_mismatch(text):
-            message = f"This model may miss some words until it is trained again: {mismatch}."
-            warnings.warn(message, StemmerWarning, stacklevel=2)
+        warn_of_mismatch(text)
         same = "ngrams", "stem", "lowercase", "punctuation", "strip", "fold_spelling"
         self.set_params(
             **saved["params"],

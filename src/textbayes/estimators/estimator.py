@@ -4,7 +4,7 @@ import threading
 import warnings
 from abc import abstractmethod
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from textbayes.arrays import Array
 from textbayes.counts import snapshot
@@ -30,6 +30,9 @@ from textbayes.text.analyzer import Analyzer
 from textbayes.text.settings import TextSettings
 from textbayes.text.stemming import check_stemmer
 from textbayes.threads import thread_count
+
+if TYPE_CHECKING:
+    from textbayes.estimators.compressed import CompressedModel
 
 _TINY, _LARGE = 2, 200  # a class this small, beside one this large, gets a warning
 _LIGHTEST = 1e-5  # a mean sample weight below this would be rounded too coarsely
@@ -157,10 +160,12 @@ class Estimator(Predictor):
 
     def merge(self, other: Self) -> Self:
         """Add all that `other` has learnt to this model."""
+        model = self._changeable()
+        if isinstance(other, Estimator):
+            source = other._changeable()
         if type(other) is not type(self):
             kinds = f"{type(other).__name__} into {type(self).__name__}"
             raise ChangeError(f"Cannot merge {kinds}. Merge models of one kind.")
-        model, source = self._changeable(), other._changeable()
         # A copy, so that no thread ever holds two models and waits for another that does.
         with source.guard.reading():
             theirs = source.method.copy()
@@ -173,25 +178,36 @@ class Estimator(Predictor):
         self.reads_mail_ |= other.reads_mail_
         return self
 
+    def compressed(self, max_mb: float = 1, texts: Column | None = None) -> "CompressedModel":
+        """A new, fixed model whose file takes at most `max_mb` million bytes.
+
+        Args:
+            texts: New texts, on which to measure how often the two models agree.
+        """
+        from textbayes.estimators.compressed import compress
+
+        return compress(self, max_mb, [] if texts is None else [texts])
+
     def save(self, path: file.FilePath) -> None:
         """Write the model to one file, whole or not at all."""
         file.write(path, *self._saved())
 
     def _saved(self) -> tuple[dict[str, Any], dict[str, Array]]:
         with self._fitted().settled(self.n_jobs) as method:
-            labels, arrays = snapshot.take(method.counts)
             own, own_arrays = method.saved()
-            description = {
-                "kind": method.kind,
-                "labels": labels,
-                "text": vars(method.analyzer.settings),
-                "method": own,
-                "params": self._saved_params(method.analyzer.settings),
-                "metadata": self.metadata,
-                **({"mail": True} if self.reads_mail_ else {}),
-                **({"columns": self._columns} if self._columns else {}),
-            }
-        return description, arrays | own_arrays
+            description = self._description(method) | {"method": own}
+            return description, method.table() | own_arrays
+
+    def _description(self, method: Method) -> dict[str, Any]:
+        return {
+            "kind": method.kind,
+            "labels": snapshot.labels_of(method.counts),
+            "text": vars(method.analyzer.settings),
+            "params": self._saved_params(method.analyzer.settings),
+            "metadata": self.metadata,
+            **({"mail": True} if self.reads_mail_ else {}),
+            **({"columns": self._columns} if self._columns else {}),
+        }
 
     @classmethod
     def _from_saved(

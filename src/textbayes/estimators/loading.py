@@ -3,11 +3,16 @@
 from textbayes.errors import ModelFileError
 from textbayes.estimators.auto import AutoNaiveBayes
 from textbayes.estimators.classic import NaiveBayes
+from textbayes.estimators.compressed import CompressedModel
 from textbayes.estimators.estimator import Estimator
 from textbayes.model import file
 from textbayes.text.stemming import MissingStemmerError
 
-_KINDS: dict[str, type[Estimator]] = {"auto": AutoNaiveBayes, "classic": NaiveBayes}
+_KINDS: dict[str, type[Estimator]] = {
+    "auto": AutoNaiveBayes,
+    "classic": NaiveBayes,
+    "compressed": CompressedModel,
+}
 
 
 def load(path: file.FilePath) -> Estimator:

@@ -43,6 +43,7 @@ from textbayes.scoring.scorer import Judge
 from textbayes.text.analyzer import Analyzer
 from textbayes.text.extractor import Extractor
 from textbayes.text.settings import TextSettings
+from textbayes.vocabulary.keys import GUESSING
 
 if TYPE_CHECKING:
     import pyarrow
@@ -137,7 +138,9 @@ class Predictor(Parameters, ABC):
         """How many features have counts."""
         model = self._fitted()
         with model.guard.gate:
-            return int(np.count_nonzero(model.method.counts.summary()[0]))
+            counts = model.method.counts
+            kinds = counts.vocabulary.kinds[: counts.features]
+            return int(np.count_nonzero(counts.summary()[0][~np.isin(kinds, GUESSING)]))
 
     def predict(
         self,

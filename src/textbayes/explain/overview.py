@@ -77,7 +77,7 @@ def feature_table(scorer: Scorer, method: Method) -> Any:
     named = list(zip(scorer.classes.tolist(), order, strict=True))
 
     columns: dict[str, Any] = {"feature": pa.array(scorer.vocabulary.names(shown), pa.string())}
-    columns |= {f"count({label})": counts[number] for label, number in named}
+    columns |= {f"count({label})": counts[number] for label, number in named if method.has_counts}
     for label, number in named:
         likelihoods = method.likelihoods(weights_of(scorer.weights, shown, number))
         if likelihoods is not None:

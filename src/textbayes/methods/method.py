@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self
 
 from textbayes.arrays import Array, Floats, Ids
+from textbayes.counts import snapshot
 from textbayes.counts.counting import Job, Tally
 from textbayes.counts.counts import Counts
 from textbayes.counts.sample import Sample
@@ -20,6 +21,7 @@ class Method(ABC):
 
     kind: ClassVar[str]  # as the model file names it
     remembering: ClassVar[bool] = False
+    has_counts: ClassVar[bool] = True
 
     def __init__(self, analyzer: Analyzer, counts: Counts) -> None:
         self.analyzer = analyzer
@@ -63,6 +65,10 @@ class Method(ABC):
     def likelihoods(self, weights: Floats) -> Floats | None:
         """P(feature | class) from its weight, where weights are logarithms of such."""
         return None
+
+    def table(self) -> dict[str, Array]:
+        """The counts' part of the model file."""
+        return snapshot.take(self.counts).arrays
 
     @abstractmethod
     def check_mergeable(self, other: Self) -> None: ...

@@ -28,8 +28,8 @@ def no_left_out_scores(need: str) -> SettingsError:
         f"{need} needs left-out scores of the model's texts, and this model has too few. Train "
         "the default model (AutoNaiveBayes, or `train` without --classic) on all the texts at "
         f"once: at least {FEWEST_LEFT_OUT} different ones, and several of each class. Classic "
-        "models and those from 0.1.0 have no such scores, and a saved model loses them by "
-        "forgetting much or merging many."
+        "and compressed models and those from 0.1.0 have no such scores, and a saved model loses "
+        "them by forgetting much or merging many."
     )
 
 

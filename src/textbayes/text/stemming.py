@@ -1,8 +1,10 @@
 """Snowball stems, and whether the installed release gives the ones that a model learnt."""
 
+import warnings
 from collections.abc import Callable
 from functools import cache
 
+from textbayes.errors import StemmerWarning
 from textbayes.text.settings import TextSettings
 from textbayes.text.spelling import plainly
 from textbayes.vocabulary.vocabulary import compose, decompose
@@ -58,3 +60,9 @@ def check_stemmer(settings: TextSettings) -> None:
     if settings.stem not in Stemmer.algorithms():
         remedy = stemmer_mismatch(settings) or "PyStemmer is too old. Upgrade it"
         raise MissingStemmerError(f"There is no stemmer for {settings.stem!r}, because {remedy}.")
+
+
+def warn_of_mismatch(settings: TextSettings) -> None:
+    if mismatch := stemmer_mismatch(settings):
+        message = f"This model may miss some words until it is trained again: {mismatch}."
+        warnings.warn(message, StemmerWarning, stacklevel=3)

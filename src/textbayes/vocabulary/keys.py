@@ -22,8 +22,10 @@ LAST = 4
 NGRAM = 8  # plus its number of words
 # Kinds that are never saved.
 PREFIX = 5  # a lexicon's wildcard entry
+# Kinds that score unknown words. Only compressed models save them.
 FRAGMENT = 6  # a few characters of a word
 PIECE = 7  # a word, or a part of one, that has a vector
+GUESSING = (FRAGMENT, PIECE)
 
 INLINE_BYTES = 15
 LONGEST_SPELLING = 0xFFFF

@@ -128,6 +128,5 @@ _SHOWN = {
     keys.WORD: "{}",
     keys.NEGATED: "NOT_{}",
     keys.CATEGORY: "[{}]",
-    keys.FIRST: "{}",
-    keys.LAST: "{}",
+    **dict.fromkeys((keys.FIRST, keys.LAST, *keys.GUESSING), "{}"),
 }
