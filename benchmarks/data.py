@@ -39,11 +39,11 @@ class Data:
     scratch: Path = field(compare=False)  # emptied after each section
     most_rows: int | None = None
 
-    def corpus(self, name: str) -> Corpus:
-        return Corpus(self.split(name, "train"), self.split(name, "test"))
+    def corpus(self, name: str, kind: str = "corpora") -> Corpus:
+        return Corpus(self.split(name, "train", kind), self.split(name, "test", kind))
 
-    def split(self, name: str, part: str) -> Split:
-        table = ParquetFile(self.folder / "corpora" / name / f"{part}.parquet").read()
+    def split(self, name: str, part: str, kind: str = "corpora") -> Split:
+        table = ParquetFile(self.folder / kind / name / f"{part}.parquet").read()
         table = table.slice(0, self.most_rows)
         return Split(table["text"].to_pylist(), table["label"].to_pylist())
 

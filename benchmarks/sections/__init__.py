@@ -14,6 +14,7 @@ NAMES = [
     "untidy",
     "histories",
     "decisions",
+    "labels",
     "command",
     "mail",
     "http",

@@ -1,5 +1,6 @@
 """`textbayes audit`."""
 
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import textbayes
@@ -33,7 +34,8 @@ def audit(
             found = textbayes.audit(dataset, n_jobs=jobs)
             rows = _suspect_rows(dataset, found, name_files=len(files) > 1)
         write(rows)
-    note(f"{counted(len(rows), 'row')} of {dataset.row_count:,} may have a wrong label.")
+    fault = "a wrong label, or lack one" if dataset.multilabel else "a wrong label"
+    note(f"{counted(len(rows), 'row')} of {dataset.row_count:,} may have {fault}.")
 
 
 def _suspect_rows(dataset: "Dataset", audit: "Audit", name_files: bool) -> "pa.RecordBatch":
@@ -41,7 +43,7 @@ def _suspect_rows(dataset: "Dataset", audit: "Audit", name_files: bool) -> "pa.R
     import numpy as np
     import pyarrow as pa
 
-    from textbayes.files.arrow import label_values, numbers, strings
+    from textbayes.files.arrow import booleans, label_values, lists, numbers, strings
     from textbayes.files.writing.output import with_columns
 
     wanted = np.sort(audit.rows)
@@ -59,9 +61,13 @@ def _suspect_rows(dataset: "Dataset", audit: "Audit", name_files: bool) -> "pa.R
     order = numbers(np.searchsorted(wanted, audit.rows))
     where = {"file": strings(files).take(order)} if name_files else {}
     where["row"] = numbers(np.concatenate(places)).take(order)
+    suggested = audit.suggested.tolist()
+    names = label_values(list(chain(*suggested)) if dataset.multilabel else suggested)
+    if dataset.multilabel:
+        names = lists(names, np.fromiter(map(len, suggested), np.int64))
     verdicts = {
-        "suggested": label_values(audit.suggested.tolist()),
-        "confidence": numbers(audit.confidence),
-        "conflicting": numbers(audit.conflicting.astype(np.uint8)).cast(pa.bool_()),
+        "suggested": names,
+        "confidence": numbers(audit.confidence, valid=~np.isnan(audit.confidence)),
+        "conflicting": booleans(audit.conflicting),
     }
     return with_columns(pa.concat_batches(found).take(order), verdicts, before=where)

@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from textbayes.files.reading.dataset import Dataset
 
 AsLabel = Annotated[
-    str | None, Option("--as", metavar="LABEL", help="The label of every text in the files.")
+    list[str] | None,
+    Option("--as", metavar="LABEL", help="The label of every text. Repeat it for several."),
 ]
 
 

@@ -128,7 +128,7 @@ def _by_threshold(
     from textbayes.files.reading.spellings import class_named
 
     labels = [class_named(name, evaluation.labels) for name in names or ()]
-    if not labels and len(evaluation.labels) == 2:
+    if not labels and len(evaluation.labels) == 2 and not evaluation.multilabel:
         labels = [min(evaluation.labels[::-1], key=lambda each: evaluation.per_class[each].support)]
     return {label: evaluation.by_threshold(label) for label in labels}
 
@@ -167,7 +167,7 @@ def _check_usage(
 def _show(evaluation: "Evaluation") -> None:
     show(str(evaluation))
     labels = [str(label) for label in evaluation.labels]
-    if len(labels) <= _WIDEST_MATRIX:
+    if len(labels) <= _WIDEST_MATRIX and not evaluation.multilabel:
         counts = evaluation.confusion_matrix.tolist()
         rows = [[name, *(f"{n:,}" for n in row)] for name, row in zip(labels, counts, strict=True)]
         show("")

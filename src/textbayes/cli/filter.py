@@ -48,11 +48,16 @@ def _verdict(model_path: str, start: bytes) -> list[str]:
     columns = model.metadata.get("columns", {}).get("text", ["text"])
     text = "\n".join(map(cells.__getitem__, columns)) if {*columns} <= {*cells} else message.text
     answers = model.answer([text])
-    label = one_line(answers.classes[answers.best[0]])
-    if not label.isascii() or len(label) > 900 or "=?" in label:
-        label = Header(label, "utf-8").encode()
-    confidence = f"X-Textbayes-Confidence: {answers.confidence[0]:.4f}"
-    return [*f"X-Textbayes-Label: {label}".split("\n"), confidence]
+    labels, confidences = answers.classes[answers.best], answers.confidence
+    if (given := answers.given) is not None:  # A header each, which a rule can match whole.
+        labels, confidences = answers.classes[given.lists.numbers], given.probabilities
+    lines = []
+    for label, confidence in zip(map(one_line, labels), confidences, strict=True):
+        if not label.isascii() or len(label) > 900 or "=?" in label:
+            label = Header(label, "utf-8").encode()
+        lines += f"X-Textbayes-Label: {label}".split("\n")
+        lines.append(f"X-Textbayes-Confidence: {confidence:.4f}")
+    return lines
 
 
 def _pass_on(start: bytes, rest: BinaryIO, verdict: list[str], out: BinaryIO) -> None:

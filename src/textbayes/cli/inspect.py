@@ -75,4 +75,10 @@ def _show(model: "Estimator", top: int) -> None:
         for label, features in model.top_features(top).items()
     }
     rows = [[str(each), f"{n:,}", strongest[each]] for each, n in model.class_documents_.items()]
-    show(text_table(["Class", "Texts", "Strongest features (λ)"], rows, ragged=True))
+    show(
+        text_table(
+            ["Label" if model.multilabel_ else "Class", "Texts", "Strongest features (λ)"],
+            rows,
+            ragged=True,
+        )
+    )

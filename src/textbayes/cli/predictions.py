@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from textbayes.deciding.policy import Policy
+from textbayes.deciding.policy import Decisions, Policy
 from textbayes.estimators.estimator import Estimator
-from textbayes.files.arrow import label_values, numbers, strings
+from textbayes.files.arrow import booleans, label_values, lists, numbers, strings
 from textbayes.files.reading.dataset import Dataset
 from textbayes.files.writing.output import Output, with_columns
 from textbayes.scoring.answers import highest
@@ -40,10 +40,11 @@ class PredictionWriter:
         unsure, unfamiliar = [], []
 
         def encoded(texts: pa.Array, columns: pa.RecordBatch) -> object:
-            added, strange = self._new_columns(texts)
-            unfamiliar.append(strange)
-            unsure.append(added["predicted"].null_count)
-            return output.encode(with_columns(columns, added))
+            matrix = "joint" if self._needs_matrix else None
+            decisions = self.model._decide(texts, self.policy, matrix)
+            unfamiliar.append(int(np.count_nonzero(decisions.answers.familiarity < 0)))
+            unsure.append(int(np.count_nonzero(~decisions.labelled)))
+            return output.encode(with_columns(columns, self._new_columns(texts, decisions)))
 
         threads = thread_count(jobs) if jobs else min(thread_count(None), _MOST_THREADS)
         # Whoever feeds a pipe may wait for each answer before sending more.
@@ -74,19 +75,22 @@ class PredictionWriter:
             for start in range(0, len(batch), step):
                 yield batch.texts.slice(start, step), batch.columns.slice(start, step)
 
-    def _new_columns(self, texts: pa.Array) -> tuple[dict[str, pa.Array], int]:
-        """With the number of unfamiliar texts."""
-        decisions = self.model._decide(texts, self.policy, "joint" if self._needs_matrix else None)
-        answers = decisions.answers
-        added = {
-            "predicted": self._classes.take(numbers(decisions.chosen, valid=decisions.labelled)),
-            "confidence": numbers(decisions.confidence),
-        }
+    def _new_columns(self, texts: pa.Array, decisions: Decisions) -> dict[str, pa.Array]:
+        answers, chosen = decisions.answers, decisions.chosen.copy()
+        if (given := answers.given) is None:
+            predicted = self._classes.take(numbers(chosen, valid=decisions.labelled))
+            confidence = numbers(decisions.confidence)
+        else:
+            offsets, labels = given.lists
+            predicted = lists(self._classes.take(numbers(labels)), np.diff(offsets))
+            confidence = lists(numbers(given.probabilities), np.diff(offsets))
+            chosen[decisions.labelled] = labels[offsets[:-1][decisions.labelled]]
+        added = {"predicted": predicted, "confidence": confidence}
         if self.familiar:
-            added["familiar"] = numbers(answers.familiar.astype(np.uint8)).cast(pa.bool_())
+            added["familiar"] = booleans(answers.familiar)
         joint = answers.matrix
         if self.top_k or self.probabilities:
-            proba = probabilities_of(joint)
+            proba = probabilities_of(joint) if given is None else np.exp(-np.logaddexp(0, -joint))
         if self.top_k:
             ranked = highest(joint.copy(), min(self.top_k, len(self._classes)))[0]
             for rank, best in enumerate(ranked.T, 1):
@@ -100,8 +104,8 @@ class PredictionWriter:
                 added[f"score_{label}"] = numbers(column)
         if self.reasons:
             joint = joint.copy()  # a threshold may have chosen another label than the likeliest
-            joint[np.arange(len(joint)), decisions.chosen] = np.inf
+            joint[np.arange(len(joint)), chosen] = np.inf
             reasons = list(self.model._reasons_for(texts, joint, self.reasons))
             for i in range(self.reasons):
                 added[f"reason_{i + 1}"] = strings(r[i] if i < len(r) else None for r in reasons)
-        return added, int(np.count_nonzero(answers.familiarity < 0))
+        return added

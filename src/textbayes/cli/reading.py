@@ -51,7 +51,14 @@ class ReadOptions:
         if model is not None:
             options["remembered"] = model.metadata.get("columns")
             options["classes"] = model.class_documents_
+            if model.multilabel_ and options.get("multilabel", False) is None:
+                options["multilabel"] = True
         dataset = textbayes.read(paths, **options | more)
+        if model is not None and dataset.multilabel and not model.multilabel_:
+            raise DataError(
+                f"The model gives a text one label, so it cannot take {dataset.description}. "
+                "Keep one label a row, or train a new model with --multilabel."
+            )
         note(f"Reading {dataset.description}")
         return dataset
 

@@ -15,7 +15,8 @@ def facts(model: "Estimator") -> dict[str, Any]:
     tuning, agreement = getattr(model, "tuning_", None), getattr(model, "agreement_", None)
     return {
         "kind": type(model).__name__,
-        "documents": sum(model.class_documents_.values()),
+        "documents": _texts(model),
+        "multilabel": model.multilabel_,
         "classes": model.class_documents_,
         "features": model.vocabulary_size_,
         "settings": settings(model),
@@ -31,10 +32,10 @@ def settings(model: "Estimator") -> dict[str, Any]:
 
 
 def size_of(model: "Estimator") -> str:
-    documents = model.class_documents_
+    names = ("label", "labels") if model.multilabel_ else ("class", "classes")
     return (
-        f"{counted(sum(documents.values()), 'text')}, "
-        f"{counted(len(documents), 'class', 'classes')}, "
+        f"{counted(_texts(model), 'text')}, "
+        f"{counted(len(model.class_documents_), *names)}, "
         f"{counted(model.vocabulary_size_, 'feature')}"
     )
 
@@ -77,3 +78,7 @@ def _shown(value: Any) -> Any:
     if isinstance(value, list | Mapping) and len(value) > _LONGEST_SETTING:
         return f"{len(value):,} entries"
     return value.name if isinstance(value, Vectors) else value
+
+
+def _texts(model: "Estimator") -> int:
+    return int(model._fitted().method.counts.texts)

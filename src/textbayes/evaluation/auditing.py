@@ -10,10 +10,13 @@ from textbayes.arrays import Array, Bools, Floats, Ints
 from textbayes.counts.fingerprints import LABEL, entries_for, find_entries, first_entries
 from textbayes.estimators.auto import AutoNaiveBayes
 from textbayes.evaluation.copied_rows import SurveyedRows, survey_rows
+from textbayes.evaluation.folds import Corpus
+from textbayes.evaluation.suspect_lists import FEWEST_OTHERS, suspect_lists
 from textbayes.inputs.chunks import Chunk, pack_bytes
 from textbayes.inputs.columns import Column
 from textbayes.inputs.examples import Batch, as_batches, example_chunks, repeatable
 from textbayes.inputs.labels import Classes, label_array
+from textbayes.inputs.late_lists import again_for_lists
 from textbayes.tabular import Tabular
 from textbayes.threads import thread_count
 from textbayes.tuning.cases import NO_CLASS, rival_leads
@@ -21,7 +24,6 @@ from textbayes.tuning.score_cases import leave_groups_out
 from textbayes.tuning.tuned_method import TunedMethod
 
 _LEAST_EVIDENCE = 1.0  # in log odds, that a text's own words must give another class
-_FEWEST_OTHERS = 3  # groups of copies in a class; with fewer, a text may just be unlike them
 _TEXTS_AT_ONCE = 1 << 13
 
 
@@ -33,9 +35,12 @@ class Audit(Tabular):
     """Their positions among the rows given, from 0."""
     labels: Array
     suggested: Array
-    """The likeliest label, by a model that has learnt neither the text nor any copy of it."""
+    """The likeliest label, by a model that has learnt neither the text nor any copy of it.
+
+    With several labels a text: the row's list, with the missing added and the wrong dropped.
+    """
     confidence: Floats
-    """The probability of the suggested label."""
+    """The probability of the suggested label, or of the surest change to a list (NaN for none)."""
     conflicting: Bools
     """Whether an identical text has another label. Such rows are listed even if they fit."""
 
@@ -47,10 +52,15 @@ class Audit(Tabular):
         return {names.get(name, name): column.tolist() for name, column in vars(self).items()}
 
 
+@again_for_lists
 def audit(texts: Column, labels: Column | None = None, *, n_jobs: int | None = None) -> Audit:
     """Judge each row by all the others. Without `labels`, `texts` is what `read` returns."""
     batches = repeatable(as_batches(texts, labels, None))
+    if _holds_lists(batches):
+        return Audit(*suspect_lists(Corpus(batches), n_jobs))
     method: TunedMethod = AutoNaiveBayes(n_jobs=n_jobs).fit(batches)._fitted().method
+    if method.counts.multilabel:  # The first list came late.
+        return audit(batches, n_jobs=n_jobs)
     counts, blend = method.counts, method.blend
     rows = survey_rows(method.analyzer, batches, counts.classes)
     table, prepared, biases = rows.table, blend.prepare(counts), blend.biases(counts, None)
@@ -87,7 +97,7 @@ def audit(texts: Column, labels: Column | None = None, *, n_jobs: int | None = N
     sizes = np.diff(first_entries(table), append=len(table))
     conflicting = sizes.repeat(sizes) > 1
     memberships = np.unique(rows.groups[rows.texts].astype(np.int64) << 16 | rows.labels)
-    against &= np.bincount(memberships & 0xFFFF)[given] > _FEWEST_OTHERS
+    against &= np.bincount(memberships & 0xFFFF)[given] > FEWEST_OTHERS
     entry_of = find_entries(table, rows.fingerprints[rows.texts], rows.labels)
     suspects = np.flatnonzero((against | conflicting)[entry_of] & rows.learnt)
     suspects = suspects[np.argsort(-doubt[entry_of[suspects]], kind="stable")]
@@ -99,6 +109,11 @@ def audit(texts: Column, labels: Column | None = None, *, n_jobs: int | None = N
         confidence[listed],
         conflicting[listed],
     )
+
+
+def _holds_lists(batches: Iterable[Batch]) -> bool:
+    next(example_chunks(batches, classes := Classes()), None)
+    return classes.multilabel
 
 
 def _whole_groups(batches: Iterable[Batch], rows: SurveyedRows) -> Iterator[tuple[Chunk, Ints]]:

@@ -85,8 +85,9 @@ class Thresholds:
         self._levels, self._rows = self._curve.levels, self._curve.rows
         self._all_rows = len(confidence)
 
-    def routing(self) -> tuple[Route, ...]:
-        return tuple(self._route(percent) for percent in TARGET_PERCENTS)
+    def routing(self, at_hand: int) -> tuple[Route, ...]:
+        """`at_hand` counts the test rows, each of which may have given several answers."""
+        return tuple(self._route(percent, at_hand) for percent in TARGET_PERCENTS)
 
     def curve(self) -> tuple[Cutoff, ...]:
         """Return precision against coverage, at points spread evenly over coverage."""
@@ -95,10 +96,10 @@ class Thresholds:
         wanted = np.linspace(1, self._rows[-1], CURVE_POINTS)
         return tuple(self._cutoff(i) for i in np.unique(np.searchsorted(self._rows, wanted)))
 
-    def _route(self, percent: int) -> Route:
+    def _route(self, percent: int, at_hand: int) -> Route:
         target = percent / 100
         if (place := self._curve.laxest(target)) is None:
-            return Route(target, rows_needed=self._curve.rows_needed(target, self._all_rows))
+            return Route(target, rows_needed=self._curve.rows_needed(target, at_hand))
         return Route(target, **vars(self._cutoff(place)))
 
     def _cutoff(self, index: int) -> Cutoff:

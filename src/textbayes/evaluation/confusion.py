@@ -48,27 +48,20 @@ def confusions(
     )
 
 
-def class_scores(
-    classes: int, truth: NDArray[np.int32], predicted: NDArray[np.int32], beta: float
-) -> list[Scores]:
-    """Return each class's scores. A ratio with nothing to divide by is 0."""
-    support = np.bincount(truth, minlength=classes).tolist()
-    chosen = np.bincount(predicted, minlength=classes).tolist()
-    right = np.bincount(truth[truth == predicted], minlength=classes).tolist()
-    return [
-        Scores(
-            precision=hits / picks if hits else 0.0,
-            recall=hits / rows if hits else 0.0,
-            f_score=(1 + beta**2) * hits / (beta**2 * rows + picks) if hits else 0.0,
-            support=rows,
-        )
-        for hits, picks, rows in zip(right, chosen, support, strict=True)
-    ]
+def scores_of(hits: int, picks: int, rows: int, beta: float) -> Scores:
+    """A ratio with nothing to divide by is 0."""
+    return Scores(
+        precision=hits / picks if hits else 0.0,
+        recall=hits / rows if hits else 0.0,
+        f_score=(1 + beta**2) * hits / (beta**2 * rows + picks) if hits else 0.0,
+        support=rows,
+    )
 
 
 def average(scores: list[Scores], *, weighted: bool) -> Scores:
     """Average over the classes, equally or by their support."""
     support = [one.support for one in scores]
-    table = [(one.precision, one.recall, one.f_score) for one in scores]
-    precision, recall, f_score = np.average(table, axis=0, weights=support if weighted else None)
+    table = [(one.precision, one.recall, one.f_score) for one in scores] or [(0.0, 0.0, 0.0)]
+    weights = support if weighted and any(support) else None
+    precision, recall, f_score = np.average(table, axis=0, weights=weights)
     return Scores(float(precision), float(recall), float(f_score), sum(support))

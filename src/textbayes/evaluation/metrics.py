@@ -2,18 +2,22 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
-from textbayes.arrays import Array, Ids, enlarged
+from textbayes.arrays import Array, Bools, Floats, Ids, enlarged
 from textbayes.deciding.bounds import interval
 from textbayes.errors import DataError, SettingsError
+from textbayes.estimators.estimator import Estimator
 from textbayes.evaluation.by_threshold import LEVELS, count_levels
 from textbayes.evaluation.confidence import Thresholds, calibration_bins
-from textbayes.evaluation.confusion import ClassScores, average, class_scores, confusions
+from textbayes.evaluation.confusion import ClassScores, average, confusions, scores_of
 from textbayes.evaluation.result import Evaluation
+from textbayes.inputs.examples import Batch, Examples
 from textbayes.inputs.labels import Classes, Label
-from textbayes.scoring.score_texts import Verdicts
+from textbayes.scoring.score_texts import LOG_PROBA, Verdicts
 
 # As in scikit-learn, so that one impossible row does not make the log loss infinite.
 LOWEST_LOG_PROBA = math.log(np.finfo(np.float64).eps)
@@ -35,14 +39,19 @@ class Scoresheet:
         self._loss = 0.0
         self._levels = np.zeros((0, 2, len(LEVELS)), np.int64)
 
+    def judge(self, model: Estimator, batches: Iterable[Batch]) -> None:
+        def add(examples: Examples, classes: Classes, verdicts: Verdicts) -> None:
+            self.add(classes.labels, examples.labels, verdicts)
+
+        model._judge(batches, LOG_PROBA, add)
+
     def add(self, labels: list[Label], truth: Ids, verdicts: Verdicts) -> None:
         """Count one batch, whose verdicts have a matrix of log probabilities.
 
         `truth` holds positions in `labels`, which start with the model's own classes.
         """
-        numbers = np.array([self._classes.number(label) for label in labels], np.int32)
+        numbers = self._numbers(labels)
         best, confidence, known, log_proba, learnt, _ = verdicts
-        self._levels = enlarged(self._levels, len(self._classes))
         count_levels(log_proba, truth, numbers, self._levels)
         seen = truth < log_proba.shape[1]
         self._batches.append((numbers[truth], numbers[best], confidence, known, learnt))
@@ -52,41 +61,71 @@ class Scoresheet:
 
     def result(self) -> Evaluation:
         """Return the figures for every row added so far."""
-        rows = sum(len(batch[0]) for batch in self._batches)
-        if not rows:
-            raise DataError("There are no rows to evaluate. Give at least one labelled text.")
-        truth, predicted, confidence, known, learnt = map(
-            np.concatenate, zip(*self._batches, strict=True)
+        truth, predicted, confidence, known, learnt = self._columns()
+        correct = truth == predicted
+        return Evaluation(
+            **self._by_row(correct, known, learnt),
+            **self._by_class(truth, predicted, correct, (truth, predicted)),
+            **calibration(confidence, correct),
+            **routing(confidence, correct, known, len(truth)),
         )
+
+    def _numbers(self, labels: list[Label]) -> Ids:
+        """The numbers here of a model's classes, and of the labels that it was tested on."""
+        numbers = np.array([self._classes.number(label) for label in labels], np.int32)
+        self._levels = enlarged(self._levels, len(self._classes))
+        return numbers
+
+    def _columns(self) -> list[Array]:
+        if not any(len(batch[-1]) for batch in self._batches):
+            raise DataError("There are no rows to evaluate. Give at least one labelled text.")
+        return list(map(np.concatenate, zip(*self._batches, strict=True)))
+
+    def _by_row(self, correct: Bools, known: Bools, learnt: Bools) -> dict[str, Any]:
+        rows, hits = len(correct), int(correct.sum())
+        return {
+            "rows": rows,
+            "accuracy": hits / rows,
+            "accuracy_interval": interval(hits, rows),
+            "rows_without_known_words": rows - int(known.sum()),
+            "log_loss": float(self._loss) / rows,
+            "learnt_rows": int(learnt.sum()),
+            "accuracy_unseen": None if learnt.all() else float(correct[~learnt].mean()),
+        }
+
+    def _by_class(
+        self, truth: Ids, given: Ids, right: Bools, taken: tuple[Ids, Ids]
+    ) -> dict[str, Any]:
+        """From every true label and every given one, and which was `taken` for which."""
         names = self._classes.labels
-        used = sorted(np.union1d(truth, predicted).tolist(), key=names.__getitem__)
+        used = sorted(np.union1d(truth, given).tolist(), key=names.__getitem__)
         labels = tuple(names[code] for code in used)
         position = np.zeros(len(names), dtype=np.int32)
         position[used] = np.arange(len(used))
-        truth, predicted = position[truth], position[predicted]
+        counts = [
+            np.bincount(position[each], minlength=len(used)).tolist()
+            for each in (given[right], given, truth)
+        ]
+        scores = list(map(scores_of, *counts, [self._beta] * len(used)))
+        return {
+            "labels": labels,
+            "beta": self._beta,
+            "per_class": ClassScores(zip(labels, scores, strict=True)),
+            "rows_given": dict(zip(labels, counts[1], strict=True)),
+            "macro": average(scores, weighted=False),
+            "weighted": average(scores, weighted=True),
+            "confusions": confusions(labels, position[taken[0]], position[taken[1]]),
+            "unseen_labels": {names[c]: self._unseen[c] for c in used if c in self._unseen},
+            "_levels": self._levels[used],
+        }
 
-        correct = truth == predicted
-        scores = class_scores(len(labels), truth, predicted, self._beta)
-        bins = calibration_bins(confidence, correct)
-        thresholds = Thresholds(confidence, correct, known)
-        return Evaluation(
-            rows=rows,
-            accuracy=int(correct.sum()) / rows,
-            accuracy_interval=interval(int(correct.sum()), rows),
-            labels=labels,
-            beta=self._beta,
-            per_class=ClassScores(zip(labels, scores, strict=True)),
-            macro=average(scores, weighted=False),
-            weighted=average(scores, weighted=True),
-            confusions=confusions(labels, truth, predicted),
-            unseen_labels={names[c]: self._unseen[c] for c in used if c in self._unseen},
-            rows_without_known_words=rows - int(known.sum()),
-            log_loss=float(self._loss) / rows,
-            calibration_error=sum(b.rows * abs(b.accuracy - b.confidence) for b in bins) / rows,
-            calibration_bins=bins,
-            routing=thresholds.routing(),
-            coverage_curve=thresholds.curve(),
-            _levels=self._levels[used],
-            learnt_rows=int(learnt.sum()),
-            accuracy_unseen=None if learnt.all() else float(correct[~learnt].mean()),
-        )
+
+def calibration(confidence: Floats, correct: Bools) -> dict[str, Any]:
+    bins = calibration_bins(confidence, correct)
+    gaps = sum(each.rows * abs(each.accuracy - each.confidence) for each in bins)
+    return {"calibration_error": gaps / len(correct), "calibration_bins": bins}
+
+
+def routing(confidence: Floats, correct: Bools, known: Bools, rows: int) -> dict[str, Any]:
+    thresholds = Thresholds(confidence, correct, known)
+    return {"routing": thresholds.routing(rows), "coverage_curve": thresholds.curve()}

@@ -1,7 +1,7 @@
 """The outcome of an evaluation, as an object, as JSON data and as plain text."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,12 +26,16 @@ class Evaluation:
     counts the rows whose label the model had not learnt; they are errors in every figure.
     """
 
+    multilabel: ClassVar[bool] = False
+
     rows: int
     accuracy: float
     accuracy_interval: tuple[float, float]
     labels: tuple[Label, ...]
     beta: float
     per_class: ClassScores
+    rows_given: dict[Label, int]
+    """By label, how many rows were given it, rightly or not."""
     macro: Scores
     weighted: Scores
     confusions: tuple[Confusion, ...]
@@ -71,19 +75,26 @@ class Evaluation:
     @property
     def overlap(self) -> str:
         """A line on the rows that were in training or have copies, if there are such."""
-        if self.accuracy_with_copies is not None:
+        return self._overlap("Accuracy", self.accuracy_unseen, self.accuracy_with_copies)
+
+    def _overlap(self, measure: str, unseen: float | None, with_copies: float | None) -> str:
+        if with_copies is not None:
             return (
                 f"That is for unseen texts. {self.copied_rows:,} rows have a copy, and for rows "
-                f"that repeat alike it is {self.accuracy_with_copies:.2%}\n"
+                f"that repeat alike it is {with_copies:.2%}\n"
             )
-        if self.accuracy_unseen is None:
+        if unseen is None:
             return "Every row was in training, so this says nothing of unseen texts\n"
         if not self.learnt_rows:
             return ""
         return (
             f"Rows that were in training: {self.learnt_rows:,}. "
-            f"Accuracy without them {self.accuracy_unseen:.2%}\n"
+            f"{measure} without them {unseen:.2%}\n"
         )
+
+    def _with_copies(self, other: Self) -> Self:
+        """`other` is a cross-validation that dealt copies apart."""
+        return replace(self, accuracy_with_copies=other.accuracy)
 
     def to_dict(self) -> dict[str, Any]:
         """Return strict JSON data. Labels are values, never keys, so they keep their type."""
@@ -113,25 +124,30 @@ class Evaluation:
         }
 
     def __repr__(self) -> str:
+        parts = self._summary(), self._classes(), self._mistakes(), self._routes(), self._notes()
+        return "\n\n".join(part for part in parts if part)
+
+    def _summary(self) -> str:
         low, high = self.accuracy_interval
-        summary = (
+        return (
             f"Accuracy {self.accuracy:.2%} on {self.rows:,} rows "
             f"(95% interval {low:.2%} to {high:.2%})\n{self.overlap}"
             f"Calibration error {self.calibration_error:.2%}, log loss {self.log_loss:.4f}"
         )
-        parts = summary, self._classes(), self._mistakes(), self._routes(), self._notes()
-        return "\n\n".join(part for part in parts if part)
+
+    def _averages(self) -> list[tuple[str, Scores]]:
+        return [("macro average", self.macro), ("weighted average", self.weighted)]
 
     def _classes(self) -> str:
         largest = sorted(self.labels, key=lambda label: -self.per_class[label].support)
         shown = sorted(largest[:MOST_PRINTED_LABELS])
         named = [(one_line(label), self.per_class[label]) for label in shown]
-        named += [("macro average", self.macro), ("weighted average", self.weighted)]
+        named += self._averages()
         rows = [
             [name, f"{s.precision:.2%}", f"{s.recall:.2%}", f"{s.f_score:.2%}", f"{s.support:,}"]
             for name, s in named
         ]
-        title = "Class"
+        title = "Label" if self.multilabel else "Class"
         if len(shown) < len(self.labels):
             title += f" (largest {len(shown)} of {len(self.labels):,})"
         return text_table([title, "Precision", "Recall", f"F{self.beta:g}", "Rows"], rows)
@@ -148,7 +164,8 @@ class Evaluation:
         rows = [
             [f"{r.target:.0%}", f"{r.rows:,}", f"{r.share:.2%}", r.advice] for r in self.routing
         ]
-        return text_table(["Promised precision", "Rows routed", "Share", "Min confidence"], rows)
+        kept = "Labels kept" if self.multilabel else "Rows routed"
+        return text_table(["Promised precision", kept, "Share", "Min confidence"], rows)
 
     def _notes(self) -> str:
         notes = []

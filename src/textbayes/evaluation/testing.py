@@ -1,42 +1,33 @@
 """Evaluate a model on texts that it has not learnt."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
-from textbayes.arrays import Array, Bools, Ids
-from textbayes.errors import DataError, SettingsError
+from textbayes.arrays import Array
+from textbayes.errors import SettingsError
 from textbayes.estimators.estimator import Estimator
 from textbayes.estimators.options import whole_number
-from textbayes.evaluation.copied_rows import survey_rows
+from textbayes.evaluation.folds import Corpus, Trial
+from textbayes.evaluation.list_metrics import ListScoresheet
 from textbayes.evaluation.metrics import Scoresheet
 from textbayes.evaluation.result import Evaluation
 from textbayes.inputs.columns import Column
-from textbayes.inputs.examples import (
-    Batch,
-    Examples,
-    as_batches,
-    example_chunks,
-    numbered_batch,
-    repeatable,
-)
-from textbayes.inputs.labels import Classes
-from textbayes.scoring.score_texts import LOG_PROBA, Verdicts
-from textbayes.text.analyzer import Analyzer
+from textbayes.inputs.examples import as_batches, repeatable
+from textbayes.inputs.late_lists import again_for_lists
 from textbayes.tuning.estimate import FEWEST_COPIES
-from textbayes.tuning.tuned_method import SETTINGS
 
 
+@again_for_lists
 def evaluate(
     model: Estimator, texts: Column, labels: Column | None = None, *, beta: float = 1.0
 ) -> Evaluation:
     """Measure a fitted model. Without `labels`, `texts` is what `read` returns."""
-    sheet = Scoresheet(beta)
-    _add_verdicts(sheet, model, as_batches(texts, labels, None))
-    return sheet.result()
+    return _measure([(model, model._labelled(texts, labels, None))], model.multilabel_, beta)
 
 
+@again_for_lists
 def cross_validate(
     estimator: Estimator,
     texts: Column,
@@ -53,60 +44,23 @@ def cross_validate(
     """
     if whole_number("folds", folds) < 2:
         raise SettingsError(f"folds is {folds}. Use at least 2.")
-    batches = repeatable(as_batches(texts, labels, None))
-    classes = Classes()
-    rows = survey_rows(Analyzer(SETTINGS), batches, classes)
-    names, ranks = sorted(classes.labels), classes.ranks()
+    corpus = Corpus(repeatable(as_batches(texts, labels, None)))
 
     def measure(units: Array) -> Evaluation:
-        sheet, fold_of = Scoresheet(beta), _deal(units, ranks[rows.labels], folds)
-        for fold in range(folds):
-            try:
-                model = estimator._fitted_on_part(_Rows(batches, fold_of != fold), names)
-            except DataError as error:
-                raise DataError(f"Without fold {fold + 1} of {folds}: {error}") from None
-            _add_verdicts(sheet, model, _Rows(batches, fold_of == fold))
-        return sheet.result()
+        trials = corpus.trials(estimator, corpus.deal(units, folds), folds)
+        return _measure(trials, corpus.classes.multilabel, beta)
 
-    groups = rows.groups[rows.texts]
-    result = measure(groups)
+    groups = corpus.groups
     copied = int(np.count_nonzero(np.bincount(groups)[groups] > 1))
+    result = replace(measure(groups), copied_rows=copied)
     if copied < FEWEST_COPIES * len(groups):
-        return replace(result, copied_rows=copied)
-    in_turn = np.lexsort((ranks[rows.labels], rows.texts, groups)).argsort()
-    return replace(result, copied_rows=copied, accuracy_with_copies=measure(in_turn).accuracy)
+        return result
+    in_turn = np.lexsort((corpus.strata, corpus.rows.texts, groups)).argsort()
+    return result._with_copies(measure(in_turn))
 
 
-def _add_verdicts(sheet: Scoresheet, model: Estimator, batches: Iterable[Batch]) -> None:
-    def add(examples: Examples, classes: Classes, verdicts: Verdicts) -> None:
-        sheet.add(classes.labels, examples.labels, verdicts)
-
-    model._judge(batches, LOG_PROBA, add)
-
-
-def _deal(units: Array, ranks: Array, folds: int) -> Ids:
-    """Each row's fold. Units are dealt by label and then by number, whatever the rows' order."""
-    distinct, unit_of = np.unique(units, return_inverse=True)
-    if len(distinct) < folds:
-        raise DataError(
-            f"There are {len(distinct)} different texts for {folds} folds. Use fewer folds."
-        )
-    unit_ranks = np.zeros(len(distinct), np.int64)
-    np.maximum.at(unit_ranks, unit_of, ranks)
-    fold_of = np.empty(len(distinct), np.int32)
-    fold_of[np.argsort(unit_ranks, kind="stable")] = np.arange(len(distinct)) % folds
-    return fold_of[unit_of]
-
-
-class _Rows:
-    """Some rows of a stream of batches."""
-
-    def __init__(self, batches: Iterable[Batch], chosen: Bools) -> None:
-        self._batches = batches
-        self._chosen = chosen
-
-    def __iter__(self) -> Iterator[Batch]:
-        classes = Classes()
-        for chunk, labels, weights, _ in example_chunks(self._batches, classes):
-            rows = np.flatnonzero(self._chosen[chunk.first_row : chunk.first_row + chunk.rows])
-            yield numbered_batch(Examples(chunk.take(rows), labels[rows], weights[rows]), classes)
+def _measure(trials: Iterable[Trial], multilabel: bool, beta: float) -> Evaluation:
+    sheet = ListScoresheet(beta) if multilabel else Scoresheet(beta)
+    for model, batches in trials:
+        sheet.judge(model, batches)
+    return sheet.result()

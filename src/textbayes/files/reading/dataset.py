@@ -78,6 +78,8 @@ def read(
         raise SettingsError("Name at least one file to read, and - (standard input) at most once.")
     if format not in (None, *INPUT_FORMATS):
         raise SettingsError(f"--input-format must be one of: {', '.join(INPUT_FORMATS)}.")
+    if isinstance(as_label, list | tuple):
+        as_label = as_label[0] if len(as_label) == 1 else to_json(as_label)
     if as_label is not None and (label is not None or not str(as_label).strip()):
         raise SettingsError("Give --as a label that is not blank, and no --label beside it.")
     if label_separator == "" or (label_separator and multilabel is False):
@@ -87,7 +89,7 @@ def read(
         label=_columns(label),
         was=_optional(was),
         weight=_optional(weight),
-        as_label=to_json(as_label) if isinstance(as_label, list | tuple) else _optional(as_label),
+        as_label=_optional(as_label),
         labelled=labelled and as_label is None,
         multilabel=multilabel,
         label_separator=label_separator,

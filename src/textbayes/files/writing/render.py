@@ -4,7 +4,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textbayes.files.arrow import TEXT, as_text, end_to_end, joined, string, strings, to_json
+from textbayes.files.arrow import (
+    TEXT,
+    as_flags,
+    as_text,
+    end_to_end,
+    joined,
+    lengths,
+    lists,
+    string,
+    strings,
+    to_json,
+)
 from textbayes.files.formulas import escaped
 
 
@@ -19,7 +30,7 @@ def delimited_rows(batch: pa.RecordBatch, separator: str, raw: bool) -> tuple[pa
     # pyarrow's own writer quotes every text, which `cut` and people would then have to undo.
     parts: list[pa.Array | str] = []
     for column in batch.columns:
-        cells = as_text(column)
+        cells = as_text(_json_values(column) if _is_flat_list(column.type) else column)
         if _is_number(column.type):
             parts += [cells, separator]
             continue
@@ -55,6 +66,10 @@ def _json_values(column: pa.Array) -> pa.Array:
         return _json_values(column.dictionary).take(column.indices)
     if isinstance(column.type, pa.JsonType):
         return pc.replace_substring_regex(column.storage.cast(TEXT), r"[\r\n]\s*", " ")
+    if _is_flat_list(column.type):
+        items = pc.fill_null(_json_values(column.flatten()), string("null"))
+        spelled = lists(items, lengths(column), as_flags(column.is_valid()))
+        return joined(["[", pc.binary_join(spelled, string(", ")), "]"])
     if pa.types.is_nested(column.type):
         return strings(map(to_json, column.to_pylist()))
     missing = pa.nulls(1, TEXT)[0]
@@ -69,6 +84,10 @@ def _json_values(column: pa.Array) -> pa.Array:
         texts = pc.replace_substring(texts, character, to_json(character)[1:-1])
     quoted = joined(['"', texts, '"'])
     return pc.if_else(column.is_valid(), quoted, missing) if column.null_count else quoted
+
+
+def _is_flat_list(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_large_list(kind) and not pa.types.is_nested(kind.value_type))
 
 
 def _is_number(kind: pa.DataType) -> bool:

@@ -1,0 +1,102 @@
+"""Gather predictions of several labels a text, and turn them into a `MultilabelEvaluation`."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from textbayes.arrays import Floats, Ids
+from textbayes.estimators.estimator import Estimator
+from textbayes.evaluation.by_threshold import LEVELS
+from textbayes.evaluation.list_result import MultilabelEvaluation, TopScores
+from textbayes.evaluation.marking import Marked, floors_of, micro_interval, micro_scores, mistakes
+from textbayes.evaluation.metrics import LOWEST_LOG_PROBA, Scoresheet, calibration, routing
+from textbayes.inputs.examples import Batch, Examples
+from textbayes.inputs.labels import Classes
+from textbayes.scoring.answers import highest
+from textbayes.scoring.score_texts import JOINT, Verdicts
+
+RANKS = (1, 3, 5)
+
+
+class ListScoresheet(Scoresheet):
+    """Its memory follows the labels that are true or given, however many others there are."""
+
+    def __init__(self, beta: float = 1.0) -> None:
+        super().__init__(beta)
+        self._top = np.zeros((max(RANKS), 2), np.int64)  # By rank, the right labels and all.
+
+    def judge(self, model: Estimator, batches: Iterable[Batch]) -> None:
+        self._floors, self._lowest = floors_of(model), floors_of(model, LEVELS[0])
+        self._known = self._numbers(list(model.class_documents_))
+        model._judge(batches, JOINT, self._add_lists)
+
+    def _add_lists(self, examples: Examples, classes: Classes, verdicts: Verdicts) -> None:
+        """Count one batch, whose verdicts have a matrix of log odds."""
+        best, confidence, known, log_odds, learnt, _ = verdicts
+        self._known = numbers = np.append(
+            self._known, self._numbers(classes.labels[1 + len(self._known) :])
+        )
+        given = self._floors.reached(log_odds, JOINT)
+        marked = Marked(examples, given)
+        self._count_levels(marked, log_odds, numbers)
+        self._count_loss(marked, log_odds, numbers)
+        self._count_top(marked, log_odds)
+        bare = np.flatnonzero(marked.counts[:, 1] == 0)
+        self._batches.append(
+            (
+                *(numbers[each] for each in (marked.truth, marked.given, *_taken(marked))),
+                *(given.probabilities, marked.right, known[marked.rows]),
+                *(confidence[bare], marked.is_true(bare, best[bare])),
+                *(marked.counts, known, learnt),
+            )
+        )
+
+    def _count_levels(self, marked: Marked, log_odds: Floats, numbers: Ids) -> None:
+        lists, probabilities = self._lowest.reached(log_odds, JOINT)
+        true = marked.is_true(lists.rows(), lists.numbers).astype(np.intp)
+        levels = np.searchsorted(LEVELS, probabilities, "right") - 1
+        np.add.at(self._levels, (numbers[lists.numbers], true, levels), 1)
+
+    def _count_loss(self, marked: Marked, log_odds: Floats, numbers: Ids) -> None:
+        seen = marked.truth < log_odds.shape[1]
+        self._unseen.update(numbers[marked.truth[~seen]].tolist())
+        against = log_odds.clip(LOWEST_LOG_PROBA, -LOWEST_LOG_PROBA)
+        against[marked.true_rows[seen], marked.truth[seen]] *= -1
+        self._loss += np.log1p(np.exp(against)).sum() - LOWEST_LOG_PROBA * np.count_nonzero(~seen)
+
+    def _count_top(self, marked: Marked, log_odds: Floats) -> None:
+        """As in fastText, a row with no true label has no ranking to get right."""
+        rows = np.flatnonzero(marked.counts[:, 2])
+        top = highest(log_odds[rows], min(max(RANKS), log_odds.shape[1]))[0]
+        self._top[: top.shape[1], 0] += marked.is_true(rows[:, None], top).sum(axis=0)
+        self._top[: top.shape[1], 1] += len(rows)
+
+    def result(self) -> MultilabelEvaluation:
+        *pairs, counts, known, learnt = self._columns()
+        truth, given, taken, taken_for, confidence, right, trusted, withheld, were_true = pairs
+        hits, picks = self._top.cumsum(axis=0).T.tolist()
+        unseen = None if learnt.all() else micro_scores(counts[~learnt], self._beta).f_score
+        return MultilabelEvaluation(
+            **self._by_row(mistakes(counts) == 0, known, learnt),
+            **self._by_class(truth, given, right, (taken, taken_for)),
+            **calibration(np.append(confidence, withheld), np.append(right, were_true)),
+            **routing(confidence, right, trusted, len(counts)),
+            micro=micro_scores(counts, self._beta),
+            micro_interval=micro_interval(counts, self._beta),
+            micro_unseen=unseen,
+            at_k=tuple(
+                TopScores(k, hits[k - 1] / picks[k - 1], hits[k - 1] / len(truth))
+                for k in RANKS
+                if self._top[k - 1, 1]
+            ),
+            rows_without_labels=int(np.count_nonzero(counts[:, 1] == 0)),
+        )
+
+
+def _taken(marked: Marked) -> tuple[Ids, Ids]:
+    """A true label is taken for itself if given, and else for its row's likeliest wrong one."""
+    rows, first = np.unique(marked.rows[~marked.right], return_index=True)
+    instead = np.full(len(marked.counts), -1)
+    instead[rows] = marked.given[~marked.right][first]
+    taken_for = np.where(marked.missed, instead[marked.true_rows], marked.truth)
+    return marked.truth[taken_for >= 0], taken_for[taken_for >= 0]

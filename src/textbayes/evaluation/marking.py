@@ -1,0 +1,58 @@
+"""Set the labels that texts were given against their true ones, where a text has several."""
+
+import numpy as np
+
+from textbayes.arrays import Array, Bools
+from textbayes.deciding.bounds import TWO_SIDED, lower_bound
+from textbayes.estimators.estimator import Estimator
+from textbayes.evaluation.confusion import Scores, scores_of
+from textbayes.inputs.examples import Examples
+from textbayes.scoring.given import Floors, Given
+
+
+def floors_of(model: Estimator, least: float | None = None) -> Floors:
+    """The same for every label: `least`, or else the model's threshold."""
+    return Floors(np.full(len(model.class_documents_), least or model.threshold_))
+
+
+class Marked:
+    """Labels are columns of the verdicts' matrix. Those that the model never saw lie beyond it."""
+
+    def __init__(self, examples: Examples, given: Given) -> None:
+        self.true_rows, self.truth = examples.lists.rows(), examples.lists.numbers - 1
+        self.rows, self.given = given.lists.rows(), given.lists.numbers
+        self.right = self.is_true(self.rows, self.given)
+        self.missed = ~np.isin(self.true_rows << 16 | self.truth, self.rows << 16 | self.given)
+        each = self.rows[self.right], self.rows, self.true_rows
+        # By row, how many labels are right, given and true.
+        self.counts = np.stack([np.bincount(n, minlength=examples.texts.rows) for n in each], 1)
+
+    def is_true(self, rows: Array, labels: Array) -> Bools:
+        return np.isin(rows << 16 | labels, self.true_rows << 16 | self.truth)
+
+
+def mistakes(counts: Array) -> Array:
+    """By row, its missing and wrong labels."""
+    return np.asarray(counts[:, 1] + counts[:, 2] - 2 * counts[:, 0])
+
+
+def micro_scores(counts: Array, beta: float = 1.0) -> Scores:
+    hits, given, true = counts.sum(axis=0).tolist()
+    return scores_of(hits, given, true, beta)
+
+
+def micro_interval(counts: Array, beta: float = 1.0) -> tuple[float, float]:
+    """The 95 % interval of the micro-averaged F-score.
+
+    A row's labels go right or wrong together, so its variance is taken over rows. That says how
+    many independent answers would tell as much, and those get Wilson's bounds.
+    """
+    score, sizes = micro_scores(counts, beta).f_score, counts[:, 1] + beta**2 * counts[:, 2]
+    if not sizes.any():
+        return 0.0, 1.0
+    variance = (((1 + beta**2) * counts[:, 0] - score * sizes) ** 2).sum() / sizes.sum() ** 2
+    answers = np.count_nonzero(sizes)
+    if variance > 1e-18:
+        answers = min(score * (1 - score) / variance, counts[:, 1:].sum())
+    low, rest = (float(lower_bound(each, answers, TWO_SIDED)) for each in (score, 1 - score))
+    return low if score > 0 else 0.0, 1 - rest if score < 1 else 1.0
