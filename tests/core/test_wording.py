@@ -63,7 +63,7 @@ def test_signs_and_base64_are_no_words():
     model = AutoNaiveBayes().fit([f"@united e-mail, late! {junk}", "thanks a lot"], ["neg", "pos"])
     lines = lines_of(model, f"late! @united, e-mail {junk}")
     assert {name for name in lines if lines[name].kind == "word"} == {"late", "@united", "e-mail"}
-    assert lines["Punctuation"].detail == "! ,"
+    assert lines["Punctuation"].detail == "“! ,”"
     assert lines["Encoded data"].evidence > 0
 
 

@@ -9,7 +9,7 @@ import pytest
 
 @contextmanager
 def _serving(path, *flags):
-    command = [sys.executable, "-m", "textbayes", "serve", str(path), "--port", "0", *flags]
+    command = [sys.executable, "-m", "textbayes", "serve", str(path), *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
         try:
             log = b""
@@ -29,12 +29,13 @@ def serve(tmp_path_factory):
     """Start a real server on loopback, and give a client that has its `process` and `path`."""
     with ExitStack() as servers:
 
-        def serve(model, token=None):
+        def serve(model, token=None, port=0):
             path = model
             if hasattr(model, "save"):
                 path = tmp_path_factory.mktemp("served") / "model.tb"
                 model.save(path)
-            client = servers.enter_context(_serving(path, *(["--token", token] if token else [])))
+            flags = ["--port", str(port), *(["--token", token] if token else [])]
+            client = servers.enter_context(_serving(path, *flags))
             if token:
                 client.headers["Authorization"] = f"Bearer {token}"
             return client

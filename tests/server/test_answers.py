@@ -1,5 +1,6 @@
 """The server answers as the library does, and refuses what it should."""
 
+import json
 import socket
 
 import pytest
@@ -51,6 +52,11 @@ def test_explanations_are_the_librarys(server, model):
         c.evidence for c in why.contributions
     ]
     assert "".join(segment["text"] for segment in result["segments"]) == text
+    assert result["wording"] == json.loads(json.dumps(why.to_dict()["wording"]))
+    asked = {"texts": [text], "label": why.against}
+    (other,) = server.post("/explain", json=asked).json()["results"]
+    assert (other["predicted"], other["label"]) == (why.label, why.against)
+    assert other["log_odds"] == -why.log_odds
 
 
 @pytest.mark.parametrize("labels", [["配送", 'a "%s" 2.10'], [7, -1], [True, False]], ids=str)
@@ -64,7 +70,7 @@ def test_it_describes_itself_and_listens_on_loopback(server):
     assert server.base_url.host == "127.0.0.1"
     classes = ["class 00", "class 01", "class 02"]
     health = {"status": "ok", "documents": 600, "classes": classes, "corrections": False}
-    assert server.get("/health").json() == health
+    assert server.get("/health").json().items() >= health.items()
     paths = server.get("/openapi.json").json()["paths"]
     assert set(paths) == {"/predict", "/shares", "/explain", "/health", "/learn", "/forget"}
 

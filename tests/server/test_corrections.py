@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 from corpus import TINY, Corpus, generate
@@ -114,3 +115,52 @@ def test_a_raw_message_is_read_as_mail(serve, tmp_path):
         assert plain["predicted"] == "spam"
     client.post("/learn", json={"texts": texts[:1], "labels": ["ham"]}).raise_for_status()
     client.post("/forget", json={"texts": texts[1:], "labels": ["ham"]}).raise_for_status()
+
+
+def taught(client, text):
+    return client.post("/explain", json={"texts": [text]}).json()["results"][0]["taught"]
+
+
+def test_a_retry_with_its_key_counts_once_even_on_another_server(serve):
+    client = serve(NaiveBayes().fit(*TINY), token="t")
+    first = client.post("/learn", json=LESSON, headers={"Idempotency-Key": "a"}).json()
+    client.process.kill()
+    client = serve(client.path, token="t")
+    assert client.post("/learn", json=LESSON, headers={"Idempotency-Key": "a"}).json() == first
+    assert client.post("/forget", json=LESSON, headers={"Idempotency-Key": "a"}).status_code == 422
+    for path, key, documents in ("/learn", "b", 4), ("/forget", "c", 3):
+        with ThreadPoolExecutor(4) as pool:
+            retry = partial(client.post, json=LESSON, headers={"Idempotency-Key": key})
+            assert all(answer.is_success for answer in pool.map(retry, [path] * 4))
+        assert sum(load(client.path).class_documents_.values()) == documents
+
+
+def test_replace_moves_every_copy_with_its_weight_and_can_be_repeated(serve):
+    texts, labels = [*TINY.texts, *["So so"] * 3], [*TINY.labels, "pos", "pos", "neg"]
+    weights = [1, 1, 2.5, 2.5, 2.5]
+    client = serve(AutoNaiveBayes().fit(texts, labels, weights), token="t")
+    assert taught(client, "so  SO") == {"labels": ["neg", "pos"], "times": 3}
+    assert taught(client, "so") is None
+    for path, body, expected in [
+        ("/learn", {"labels": ["x", "new"], "replace": True}, [*TINY.labels, *["new"] * 3]),
+        ("/forget", {}, TINY.labels),
+    ]:
+        rows = slice(len(expected))
+        counts = AutoNaiveBayes().fit(texts[rows], expected, weights[rows]).feature_table()
+        for _ in range(2):
+            client.post(path, json={"texts": ["so so", "SO SO"], **body}).raise_for_status()
+            columns = [name for name in counts.column_names if name.startswith("count")]
+            assert load(client.path).feature_table().select(columns) == counts.select(columns)
+
+
+def test_a_classic_model_remembers_only_to_take_back(serve, file_of):
+    client = serve(NaiveBayes().fit(*TINY), token="t")
+    for label in "pos", "sales", "sales":
+        client.post("/learn", json=LESSON | {"labels": [label], "replace": True}).raise_for_status()
+    assert taught(client, "refund") == {"labels": ["sales"], "times": 1}
+    expected = NaiveBayes().fit(*TINY.plus(Corpus(**LESSON))).predict_proba(["refund"])
+    assert load(client.path).predict_proba(["refund"]).tolist() == expected.tolist()
+    untaught = file_of(NaiveBayes().fit(*TINY))
+    assert file_of(load(client.path).forget(**LESSON)) == untaught
+    client.post("/forget", json={"texts": ["refund"]}).raise_for_status()
+    assert client.path.read_bytes() == untaught

@@ -40,7 +40,7 @@ class Counts:
             used=np.zeros(2, np.int64),
         )
         self.idf: Floats = NO_IDF  # by feature; only with tf-idf
-        self.fingerprints = Fingerprints()  # only of the default model
+        self.fingerprints = Fingerprints()  # of a classic model, only if a server took them
         self._sizes = np.zeros((0, 3), np.int64)
 
     @property

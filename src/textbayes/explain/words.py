@@ -64,7 +64,7 @@ class Words:
         """The ways in which a word counts, beyond just being there."""
         places, found = np.array(self.places[key]), self._found
         if key == PUNCTUATION:
-            return shortened(" ".join(dict.fromkeys(self.written[at] for at in places)))
+            return f"“{shortened(' '.join(dict.fromkeys(self.written[at] for at in places)))}”"
         if key == ENCODED:
             return f"such as {shortened(self.written[places[0]])}"
         touched = places.searchsorted(self._ends) - places.searchsorted(self._firsts)

@@ -20,8 +20,8 @@ class Method(ABC):
     """Not thread-safe: `Model` guards it. Any refusal comes before any change."""
 
     kind: ClassVar[str]  # as the model file names it
-    remembering: ClassVar[bool] = False
     has_counts: ClassVar[bool] = True
+    remembering = False  # whether it takes the fingerprints of the texts that it counts
 
     def __init__(self, analyzer: Analyzer, counts: Counts) -> None:
         self.analyzer = analyzer

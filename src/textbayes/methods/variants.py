@@ -1,5 +1,6 @@
 """The classic ways from counts to weights: multinomial, complement and Bernoulli."""
 
+import dataclasses
 import math
 from typing import Any, NamedTuple, Self
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from textbayes.arrays import Array, Floats, Ids, enlarged
 from textbayes.counts.count_texts import ONE
+from textbayes.counts.counting import Job
 from textbayes.counts.counts import TOTAL, WEIGHT, Counts
 from textbayes.errors import SettingsError
 from textbayes.inputs.labels import EVERY_TEXT
@@ -51,6 +53,11 @@ class ClassicMethod(Method):
                 "The bernoulli variant takes one label for each text. To count presence with "
                 "several, use the multinomial variant with binary weighting."
             )
+
+    def job(self) -> Job:
+        """Once it has any fingerprints, it must keep them in step with its counts."""
+        remembering = self.remembering or len(self.counts.fingerprints.table) > 0
+        return dataclasses.replace(super().job(), remembering=remembering)
 
     def check_addable(self, counts: Counts) -> None:
         self._check_priors(counts)

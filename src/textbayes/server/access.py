@@ -10,6 +10,7 @@ from textbayes.errors import SettingsError
 from textbayes.server.limits import RefusalError
 
 Headers = dict[bytes, bytes]
+CORRECTIONS = "/learn", "/forget"
 
 
 class Access:

@@ -3,17 +3,19 @@
 import asyncio
 import json
 from collections import deque
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from textbayes.errors import DataError
+from textbayes.errors import ChangeError, DataError
 from textbayes.estimators.estimator import Estimator
 from textbayes.files.reading.spellings import Spellings
 from textbayes.inputs.labels import Label
 from textbayes.server.live import Change, LiveModel, Outcome
 from textbayes.server.schemas import ForgetRequest, LearnRequest
+from textbayes.server.taught import fingerprints_of, lessons_of
 
 _KINDS = {
     str: "strings that are not blank",
@@ -23,16 +25,52 @@ _KINDS = {
 }
 
 
+def applied(change: Callable[[Estimator], None], model: Estimator) -> Outcome:
+    before = model.class_documents_
+    change(model)
+    documents = model.class_documents_
+    if len(documents) < 2:
+        raise ChangeError("This would leave fewer than two classes. Teach another class first.")
+    return Outcome(sum(documents.values()), [label for label in documents if label not in before])
+
+
 def learn(request: LearnRequest, model: Estimator) -> None:
     labels = _typed(request.labels, "labels", model)
-    if request.was is None:
-        model.partial_fit(request.texts, labels)
-    else:
+    if request.was is not None:
+        if request.replace:
+            raise DataError("`replace` finds the former labels by itself. Leave out `was`.")
         model.relabel(request.texts, _typed(request.was, "was", model), labels)
+    elif request.replace:
+        _replace(model, request.texts, labels)
+    else:
+        model.partial_fit(request.texts, labels)
 
 
 def forget(request: ForgetRequest, model: Estimator) -> None:
-    model.forget(request.texts, _typed(request.labels, "labels", model))
+    if request.labels is None:
+        _replace(model, request.texts, [None] * len(request.texts))
+    else:
+        model.forget(request.texts, _typed(request.labels, "labels", model))
+
+
+def _replace(model: Estimator, texts: list[str], labels: Sequence[Label | None]) -> None:
+    """Leave each text with just this label, as often as it was learnt, or with None unlearnt."""
+    if len(labels) != len(texts):
+        raise DataError(f"`labels` has {len(labels):,} items, not {len(texts):,}. Give one a text.")
+    model._changeable().method.remembering = True  # a classic model too, to be able to undo this
+    wrong: list[tuple[str, Label, float]] = []
+    right: list[tuple[str, Label, float]] = []
+    latest = dict(zip(fingerprints_of(model, texts), zip(texts, labels, strict=True), strict=True))
+    for fingerprint, (text, label) in latest.items():
+        lessons = lessons_of(model, fingerprint)
+        others = [each for each in lessons if each.label != label]
+        copies = [(text, each.label, each.weight) for each in others for _ in range(each.times)]
+        wrong += copies
+        if label is not None:
+            right += [(text, label, w) for _, _, w in copies] if lessons else [(text, label, 1.0)]
+    for change, rows in (model.forget, wrong), (model.partial_fit, right):
+        if rows:
+            change(*map(list, zip(*rows, strict=True)))
 
 
 def _typed(labels: list[Label], field: str, model: Estimator) -> list[Label]:
@@ -82,6 +120,7 @@ class Writer:
             results = self._live.correct(list(group)) if group else {}
         except Exception as error:
             results = dict.fromkeys(group, error)
+        self._live.tidy_soon()
         for change, result in results.items():
             if isinstance(result, Exception):
                 group[change].set_exception(result)

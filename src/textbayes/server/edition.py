@@ -1,6 +1,7 @@
 """One state of a model, warm and never changed, and its answers as JSON."""
 
 import json
+import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from pydantic_core import to_json
 
 from textbayes.deciding.policy import Decisions, drift_note, policy_of
-from textbayes.errors import DataError, SettingsError
+from textbayes.errors import DataError, SettingsError, TextBayesError
 from textbayes.estimators.estimator import Estimator
 from textbayes.files.reading.spellings import class_named
 from textbayes.inputs.labels import Classes, Label
@@ -20,6 +21,7 @@ from textbayes.server.limits import (
     check_size,
 )
 from textbayes.server.schemas import PredictRequest, SharesRequest
+from textbayes.server.taught import fingerprints_of, lessons_of
 
 _NUMBER_BYTES = 24  # the longest double
 _SHARE_BYTES = 128  # without its group and its label
@@ -34,6 +36,11 @@ class Edition:
         documents = model.class_documents_
         self.classes = list(documents)
         self.documents = sum(documents.values())
+        self.name, self.fixed = secrets.token_hex(8), None
+        try:
+            model._check_changeable()
+        except TextBayesError as error:
+            self.fixed = str(error)
         self._keys = [each if isinstance(each, str) else json.dumps(each) for each in self.classes]
         keys = list(map(to_json, self._keys))
         slots = b",".join(key.replace(b"%", b"%%") + b":%b" for key in keys)
@@ -105,21 +112,32 @@ class Edition:
                 cells[end::width] = map(to_json, answers.familiar[rows].tolist())
             yield b",".join([template] * len(numbers)) % tuple(cells)
 
-    def explain(self, texts: list[str]) -> bytes:
+    def explain(self, texts: list[str], label: Label | None = None) -> bytes:
         self._check_answer_size(texts)
         characters = sum(map(len, texts))
         check_size("The number of characters to explain", characters, MOST_EXPLAINED_CHARACTERS)
-        return _results(to_json(self._explanation(text)) for text in texts)
+        label = None if label is None else class_named(str(label), self.classes)
+        return _results(
+            to_json(self._explanation(text, label) | {"taught": self._taught(fingerprint)})
+            for text, fingerprint in zip(texts, fingerprints_of(self._model, texts), strict=True)
+        )
+
+    def _taught(self, fingerprint: int) -> dict[str, Any] | None:
+        lessons = lessons_of(self._model, fingerprint)
+        times = sum(each.times for each in lessons)
+        return {"labels": [each.label for each in lessons], "times": times} if times else None
 
     def _check_answer_size(self, texts: list[str]) -> None:
         check_size("The size of the answer in bytes", self.answer_bytes(texts), MOST_ANSWER_BYTES)
 
-    def _explanation(self, text: str) -> dict[str, Any]:
+    def _explanation(self, text: str, label: Label | None) -> dict[str, Any]:
         # Half a surrogate pair cannot be sent back. The model reads it as "?" too.
-        why = self._model.explain(text.encode(errors="replace").decode())
+        why = self._model.explain(text.encode(errors="replace").decode(), label=label)
+        best = why.label if why.log_odds >= 0 else why.against
         return {
-            "predicted": why.label,
-            "confidence": why.probability,
+            "predicted": best,
+            "confidence": why.probabilities[best],
+            "label": why.label,
             "probabilities": dict(zip(self._keys, why.probabilities.values(), strict=True)),
             "against": why.against,
             "log_odds": why.log_odds,
@@ -129,6 +147,8 @@ class Edition:
             "unknown": why.unknown,
             "known": why.known,
             "segments": [segment._asdict() for segment in why.segments],
+            "familiar": why.familiar,
+            "wording": why.wording,
         }
 
 

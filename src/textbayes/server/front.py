@@ -1,7 +1,9 @@
 """The first stop of every request: refuse it early, answer it at once, or pass it to FastAPI."""
 
 import asyncio
-from contextlib import suppress
+import math
+import time
+from contextlib import nullcontext, suppress
 
 from pydantic import ValidationError
 from pydantic_core import to_json
@@ -9,15 +11,23 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from textbayes.errors import TextBayesError
-from textbayes.server.access import Access, Headers
-from textbayes.server.limits import MOST_BODY_BYTES, RefusalError, check_size, check_values
+from textbayes.server.access import CORRECTIONS, Access, Headers
+from textbayes.server.limits import (
+    MOST_BODY_BYTES,
+    MOST_PAUSE_SECONDS,
+    MOST_UPLOAD_SECONDS,
+    RefusalError,
+    check_size,
+    check_values,
+)
 from textbayes.server.live import LiveModel
 from textbayes.server.schemas import PredictRequest
 
 # Up to these sizes, predicting costs less than FastAPI's routing and a hop to another thread.
 _QUICK_BODY_BYTES = 16 << 10
 _QUICK_ANSWER_BYTES = 32 << 10
-_DRAIN_SECONDS = 10
+# From these sizes, a request takes much memory, so one is answered at a time.
+_HEAVY_BODY_BYTES = {"/predict": 4 << 20, "/shares": 4 << 20, "/explain": 128 << 10}
 _JSON = b"content-type", b"application/json"
 
 
@@ -26,9 +36,17 @@ class Front:
         self._app = app
         self._live = live
         self._access = access
+        self._heavy = asyncio.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         upload = _Upload(receive)
+        try:
+            await self._answer(scope, upload, receive, send)
+        finally:
+            if upload.size > 8 * _QUICK_BODY_BYTES:
+                self._live.tidy_soon()
+
+    async def _answer(self, scope: Scope, upload: "_Upload", receive: Receive, send: Send) -> None:
         try:
             self._admit(scope["method"], scope["path"], dict(scope["headers"]))
             body = await upload.read()
@@ -41,14 +59,16 @@ class Front:
         if is_prediction and (answer := self._quick_answer(body)):
             await send(_start(200, answer))
             return await send({"type": "http.response.body", "body": answer})
-        return await self._app(scope, _replaying(body, receive), send)
+        is_heavy = len(body) >= _HEAVY_BODY_BYTES.get(scope["path"], math.inf)
+        async with self._heavy if is_heavy else nullcontext():
+            return await self._app(scope, _replaying(body, receive), send)
 
     def _admit(self, method: str, path: str, headers: Headers) -> None:
         """Refuse what the headers alone rule out, before any of the body is read."""
         self._access.check_host(headers)
         if (method, path) != ("GET", "/"):  # any site may link to the page
             self._access.check_site(headers)
-        if path in ("/learn", "/forget"):
+        if path in CORRECTIONS:
             self._access.check_token(headers)
         _check_body_size(int(headers.get(b"content-length", 0)))
         # No form can send this type, and another site's script would need the server's consent.
@@ -83,18 +103,24 @@ class _Upload:
     def __init__(self, receive: Receive) -> None:
         self._receive = receive
         self._has_more = True
+        self.size = 0
 
     async def read(self) -> bytes:
-        parts, size = [], 0
+        parts, end = [], time.monotonic() + MOST_UPLOAD_SECONDS
         while self._has_more:
-            parts.append(await self._next_part())
-            size += len(parts[-1])
-            _check_body_size(size)  # a chunked request states no length
+            try:
+                async with asyncio.timeout(min(MOST_PAUSE_SECONDS, end - time.monotonic())):
+                    parts.append(await self._next_part())
+            except TimeoutError:
+                self._has_more = False
+                raise RefusalError(408, "The body came too slowly. Send it again.") from None
+            self.size += len(parts[-1])
+            _check_body_size(self.size)  # a chunked request states no length
         return b"".join(parts)
 
     async def drain(self) -> None:
         with suppress(ClientDisconnect, TimeoutError):
-            async with asyncio.timeout(_DRAIN_SECONDS):
+            async with asyncio.timeout(MOST_PAUSE_SECONDS):
                 while self._has_more:
                     await self._next_part()
 
@@ -129,4 +155,6 @@ def _start(status: int, body: bytes) -> Message:
     headers = [_JSON, (b"content-length", b"%d" % len(body))]
     if status == 401:
         headers.append((b"www-authenticate", b"Bearer"))
+    if status == 408:
+        headers.append((b"connection", b"close"))
     return {"type": "http.response.start", "status": status, "headers": headers}

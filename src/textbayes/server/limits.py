@@ -5,8 +5,9 @@ import re
 MOST_BODY_BYTES = 64 << 20  # a text of 16 MB fits, even in a script that JSON escapes throughout
 MOST_TEXTS = 100_000
 MOST_ANSWER_BYTES = 256 << 20
-# An explanation lists every word, so it is far larger and slower than a prediction.
 MOST_GROUPS = 1000
+MOST_PAUSE_SECONDS, MOST_UPLOAD_SECONDS = 10, 600
+# An explanation lists every word, so it is far larger and slower than a prediction.
 MOST_EXPLAINED_TEXTS = 1_000
 MOST_EXPLAINED_CHARACTERS = 1_000_000
 

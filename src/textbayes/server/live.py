@@ -1,7 +1,9 @@
 """Keep what is served in step with the model file."""
 
+import ctypes
 import logging
 import os
+import platform
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,7 +19,6 @@ from textbayes.inputs.labels import Label
 from textbayes.model.file import encode
 from textbayes.server.edition import Edition
 
-Change = Callable[[Estimator], object]
 _Stamp = tuple[int, ...]  # differs for every state of a file, and is empty for a missing one
 
 _POLL_SECONDS = 0.25
@@ -27,6 +28,9 @@ _log = logging.getLogger("textbayes")
 class Outcome(NamedTuple):
     documents: int  # How many texts the model had learnt after the change.
     new_classes: list[Label]
+
+
+Change = Callable[[Estimator], Outcome]
 
 
 class _ReplacedError(Exception):
@@ -39,6 +43,7 @@ class LiveModel:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._publishing = threading.Lock()
+        self._untidy = threading.Event()
         self._seen = self._stamp()
         self.edition = Edition(load(path))
 
@@ -54,7 +59,7 @@ class LiveModel:
                 done: dict[Change, Outcome] = {}
                 try:
                     for change in todo:
-                        done[change] = _apply(change, model)
+                        done[change] = change(model)
                 except Exception as error:
                     refused[change] = error  # the others start again, on a model it never touched
                     continue
@@ -94,12 +99,23 @@ class LiveModel:
         def watch() -> None:
             while not stop.wait(_POLL_SECONDS):
                 self._refresh()
+                self._tidy()
 
         threading.Thread(target=watch, daemon=True).start()
         try:
             yield
         finally:
             stop.set()
+
+    def tidy_soon(self) -> None:
+        """Much memory has been freed, or is about to be."""
+        self._untidy.set()
+
+    def _tidy(self) -> None:
+        """glibc keeps freed memory for the thread that used it, until told to give it back."""
+        if self._untidy.is_set() and platform.libc_ver()[0] == "glibc":
+            self._untidy.clear()
+            ctypes.CDLL(None).malloc_trim(0)
 
     def _refresh(self) -> None:
         with self._publishing:
@@ -113,6 +129,7 @@ class LiveModel:
                 _log.warning("%s The previous model is still served.", error, exc_info=unforeseen)
             else:
                 _log.warning("%s has changed, and the new model is served.", self._path)
+            self.tidy_soon()
 
     def _stamp(self) -> _Stamp:
         try:
@@ -120,12 +137,3 @@ class LiveModel:
         except OSError:
             return ()
         return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-def _apply(change: Change, model: Estimator) -> Outcome:
-    before = model.class_documents_
-    change(model)
-    documents = model.class_documents_
-    if len(documents) < 2:
-        raise ChangeError("This would leave fewer than two classes. Teach another class first.")
-    return Outcome(sum(documents.values()), [label for label in documents if label not in before])

@@ -10,6 +10,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from textbayes.errors import ChangeError, DataError, TextBayesError
+from textbayes.server.access import CORRECTIONS
 from textbayes.server.limits import RefusalError
 
 _HTTP_DETAILS = {
@@ -36,7 +37,7 @@ def handle_problems(app: FastAPI) -> None:
 
     @app.exception_handler(TextBayesError)
     async def failed(request: Request, error: TextBayesError) -> JSONResponse:
-        if isinstance(error, DataError) or request.scope["path"] in ("/predict", "/shares"):
+        if isinstance(error, DataError) or request.scope["path"] not in CORRECTIONS:
             return _problem(422, str(error))
         if isinstance(error, ChangeError):
             return _problem(409, str(error))

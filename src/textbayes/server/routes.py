@@ -3,20 +3,27 @@
 from collections.abc import Callable
 from functools import partial
 from importlib.resources import files
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
-from fastapi import Depends, FastAPI, Response
+from fastapi import Depends, FastAPI, Header, Response
 from fastapi.security import HTTPBearer
 from starlette.types import ASGIApp
 
 from textbayes import __version__
+from textbayes.estimators.estimator import Estimator
 from textbayes.server import corrections, schemas
 from textbayes.server.access import Access
 from textbayes.server.corrections import Writer
 from textbayes.server.front import Front
-from textbayes.server.live import LiveModel
+from textbayes.server.live import Change, LiveModel
 from textbayes.server.problems import handle_problems
+from textbayes.server.receipts import once
 
+_Request = TypeVar("_Request", schemas.LearnRequest, schemas.ForgetRequest)
+_Key = Annotated[
+    str | None,
+    Header(alias="Idempotency-Key", description="A correction sent again with it counts once."),
+]
 _PAGE_FILES = {
     "/": ("index.html", "text/html"),
     "/page.css": ("page.css", "text/css"),
@@ -70,7 +77,8 @@ def _add_questions(app: FastAPI, live: LiveModel, access: Access) -> None:
     @app.post("/explain", response_model=schemas.Explanations)
     def explain(request: schemas.ExplainRequest) -> Response:
         """Each text's prediction, with the evidence of its words against the runner-up."""
-        return Response(live.edition.explain(request.texts), media_type="application/json")
+        answer = live.edition.explain(request.texts, request.label)
+        return Response(answer, media_type="application/json")
 
     @app.get("/health")
     async def health() -> schemas.Health:
@@ -81,6 +89,8 @@ def _add_questions(app: FastAPI, live: LiveModel, access: Access) -> None:
             documents=edition.documents,
             classes=edition.classes,
             corrections=access.corrections,
+            fixed=edition.fixed,
+            edition=edition.name,
         )
 
 
@@ -90,14 +100,21 @@ def _add_corrections(app: FastAPI, writer: Writer) -> None:
         "responses": {503: {"model": schemas.Refusal, "description": "Nothing was saved."}},
     }
 
-    @app.post("/learn", **described)
-    async def learn(request: schemas.LearnRequest) -> schemas.Corrected:
-        """Learn texts, or with `was` move them to other labels. It is saved before the answer."""
-        outcome = await writer.correct(partial(corrections.learn, request))
+    async def correct(
+        action: Callable[[_Request, Estimator], None], request: _Request, key: str | None
+    ) -> schemas.Corrected:
+        change: Change = partial(corrections.applied, partial(action, request))
+        if key:
+            change = partial(once, key, repr(request), change)
+        outcome = await writer.correct(change)
         return schemas.Corrected(rows=len(request.texts), **outcome._asdict())
 
+    @app.post("/learn", **described)
+    async def learn(request: schemas.LearnRequest, key: _Key = None) -> schemas.Corrected:
+        """Learn texts, or move them to other labels. It is saved before the answer."""
+        return await correct(corrections.learn, request, key)
+
     @app.post("/forget", **described)
-    async def forget(request: schemas.ForgetRequest) -> schemas.Corrected:
+    async def forget(request: schemas.ForgetRequest, key: _Key = None) -> schemas.Corrected:
         """Take away what texts taught. It is saved before the answer."""
-        outcome = await writer.correct(partial(corrections.forget, request))
-        return schemas.Corrected(rows=len(request.texts), **outcome._asdict())
+        return await correct(corrections.forget, request, key)

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from textbayes.explain.wording import Wording
 from textbayes.inputs.labels import Label
 from textbayes.server.limits import MOST_EXPLAINED_TEXTS, MOST_TEXTS
 
@@ -49,15 +50,25 @@ class SharesRequest(_Request):
 
 class ExplainRequest(_Request):
     texts: list[str] = Field(max_length=MOST_EXPLAINED_TEXTS, fail_fast=True)
+    label: Label | None = Field(None, description="The class to explain. By default the likeliest.")
 
 
 class ForgetRequest(_Request):
     texts: Texts
+    labels: Labels | None = Field(
+        None, description="Without them, each text loses all that it is remembered to be taught."
+    )
+
+
+class LearnRequest(_Request):
+    texts: Texts
     labels: Labels
-
-
-class LearnRequest(ForgetRequest):
     was: Labels | None = Field(None, description="The labels that the texts were learnt with.")
+    replace: bool = Field(
+        default=False,
+        description="Each text ends with just this label, whatever it is remembered to be taught. "
+        "Sent again, the request changes nothing.",
+    )
 
 
 class _Answer(BaseModel):
@@ -101,9 +112,15 @@ class TextPiece(BaseModel):
     unknown: bool
 
 
+class Taught(BaseModel):
+    labels: list[Label]
+    times: int = Field(description="How many copies of the text the model has learnt.")
+
+
 class Explained(_Answer):
     predicted: Label
-    against: Label = Field(description="The runner-up.")
+    label: Label = Field(description="The class that is explained.")
+    against: Label = Field(description="The likeliest other class.")
     log_odds: float = Field(description="`prior + absence +` the evidence of all contributions.")
     prior: float
     absence: float
@@ -111,6 +128,9 @@ class Explained(_Answer):
     unknown: list[str] = Field(description="The words that the model has not seen.")
     known: bool = Field(description="Whether the model knew any word.")
     segments: list[TextPiece] = Field(description="The whole text in pieces, for colouring.")
+    familiar: bool | None = Field(description="Null if the model cannot tell.")
+    wording: Wording = Field(description="The same in plain words, one line for each word.")
+    taught: Taught | None = Field(description="Null unless the model remembers this very text.")
 
 
 class Explanations(BaseModel):
@@ -122,6 +142,8 @@ class Health(BaseModel):
     documents: int = Field(description="How many texts the model has learnt.")
     classes: list[Label]
     corrections: bool = Field(description="Whether the server was given a token.")
+    fixed: str | None = Field(description="Why the model cannot be corrected, if it cannot.")
+    edition: str = Field(description="It changes whenever the model does.")
 
 
 class Corrected(BaseModel):

@@ -1,19 +1,28 @@
 // Texts and labels reach the page only as text nodes. Addresses are relative, for proxies.
-const CLASSES_SHOWN = 8;
+// The server words the explanation. A label is its key in `probabilities`, which keeps 1.0 apart from 1.
+const CLASSES_SHOWN = 6;
 const LEAST_SHOWN = 0.0005; // beyond the three likeliest, a class must round to 0.1%
-const FEATURES_SHOWN = 10;
-const FAINTEST = 0.05; // of the strongest word's evidence; weaker words are left plain
+const CHOICES_SHOWN = 5;
+const SECONDS = { poll: 1.5, health: 4, explain: 60, correction: 120 };
+const NO_ANSWER = "The server does not answer.";
+
+let health = null; // the server's latest description of itself
+let answer = null; // the latest explanation, with the `question` that it answers
+let asking = null; // aborts the question under way
+let explained = null; // the class whose evidence was asked for
+let chosen = null; // the classes ticked for this text
+const outcomes = new Map(); // by text, how its latest correction went
 
 const $ = (id) => document.getElementById(id);
+const number = (count) => count.toLocaleString("en");
 const percent = (share) =>
   share > 0.9995 ? ">99.9%" : share < 0.0005 ? "<0.1%" : `${(100 * share).toFixed(1)}%`;
-const signed = (number) => `${number < 0 ? "−" : "+"}${Math.abs(number).toFixed(2)}`;
+const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`;
 const side = (evidence) => (evidence < 0 ? "against" : "for");
-const largest = (items) => items.reduce((most, each) => Math.max(most, Math.abs(each.evidence)), 1e-9);
-
-let asking = false;
-let outdated = false;
-let taught = null; // the correction last made here, which can be changed or undone
+const quoted = (labels) =>
+  new Intl.ListFormat("en").format(labels.map((label) => `“${label}”`)) || "having no label";
+const searchable = (text) =>
+  text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").replace(/[\s_-]+/g, " ").toLowerCase();
 
 function element(tag, { size, ...properties }, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -27,155 +36,245 @@ function name(label) {
   return element("bdi", {}, ...label.split(/(?<=_)/).flatMap((part) => [part, element("wbr", {})]));
 }
 
+// The keyboard keeps its place, though the nodes are new.
 function fill(id, nodes) {
+  const focused = $(id).contains(document.activeElement) && document.activeElement.value;
   const fragment = document.createDocumentFragment();
   for (const node of nodes) fragment.append(node); // too many to spread into one call
   $(id).replaceChildren(fragment);
+  if (focused) [...$(id).querySelectorAll("[value]")].find((node) => node.value === focused)?.focus();
 }
 
 function say(id, message) {
-  $(id).textContent = message;
+  if ($(id).textContent !== message) $(id).textContent = message; // or it would be read out again
   $(id).hidden = !message;
 }
 
-async function call(path, body, headers = {}) {
-  const options = body && {
-    method: "POST",
+// An error has a `status` if it is a refusal, and none if no answer came.
+async function call(path, seconds, body, { headers, signal } = {}) {
+  const response = await fetch(path, {
+    method: body ? "POST" : "GET",
     headers: { "Content-Type": "application/json", ...headers },
     body: JSON.stringify(body),
-  };
-  const response = await fetch(path, options).catch(() => {
-    throw new Error("The server does not answer. Check that it is running.");
-  });
-  if (response.ok) return response.json();
-  const problem = await response.json().catch(() => ({}));
-  throw new Error(problem.detail ?? `The server answered with status ${response.status}.`);
+    cache: "no-store",
+    signal: AbortSignal.any([AbortSignal.timeout(1000 * seconds), signal ?? []].flat()),
+  }).catch(() => null);
+  const content = await response?.json().catch(() => null);
+  if (content && response.ok) return content;
+  const status = response?.status;
+  if (!content?.detail && !(status >= 400 && status < 500)) throw new Error(NO_ANSWER);
+  const detail = content?.detail ?? `A proxy refused this: ${status} ${response.statusText}.`;
+  throw Object.assign(new Error(detail), { status });
 }
 
-// A label is shown and sent as its key in `probabilities`, which keeps 1.0 apart from 1.
-function keyOf(label, keys) {
-  return typeof label === "string" ? label : keys.find((key) => JSON.parse(key) === label);
+// The answer
+
+function keysOf(labels) {
+  const keyOf = (label) =>
+    typeof label === "string" ? label : answer.ranked.find((key) => JSON.parse(key) === label);
+  return [labels].flat().map(keyOf);
 }
 
-function showPrediction(result, keys, blank) {
-  const ranked = Object.entries(result.probabilities).sort((a, b) => b[1] - a[1]);
-  const shown = ranked.filter(([, share], i) => i < 3 || (i < CLASSES_SHOWN && share >= LEAST_SHOWN));
-  fill("predicted", [name(blank ? "No text yet" : keyOf(result.predicted, keys))]);
-  $("confidence").textContent = blank ? "" : percent(result.confidence);
-  if (blank) say("guess", "This is what the model expects before it reads a word.");
-  else say("guess", result.known ? "" : "The model knows none of these words, so this is a guess.");
-  fill("probabilities", shown.map(([key, share]) =>
-    element("li", {}, name(key), element("span", {}, percent(share)),
-      element("div", { className: "track" }, element("div", { className: "fill", size: share })))));
+function showPrediction(blank) {
+  const { ranked, probabilities, predicted, label, wording } = answer;
+  const share = (key) => element("span", {}, percent(probabilities[key]));
+  const given = blank ? [] : keysOf(predicted).map((key) => element("li", {}, name(key), " ", share(key)));
+  fill("verdict", given.length ? given : [element("li", { className: "none" }, blank ? "No text yet" : "No label")]);
+  say("warning", blank ? "" : wording.warning);
+
+  const likely = ranked.filter((key, i) => i < 3 || (i < CLASSES_SHOWN && probabilities[key] >= LEAST_SHOWN));
+  const shown = ranked.slice(0, Math.max(given.length + 1, likely.length + (ranked.length === likely.length + 1)));
+  fill("probabilities", shown.map((key) => {
+    const fill = element("span", { className: "fill", size: probabilities[key] });
+    const properties = { value: key, ariaPressed: keysOf(label).includes(key), onclick: () => explain(key) };
+    return element("li", {}, element("button", properties, name(key), share(key), element("span", { className: "track" }, fill)));
+  }));
   const rest = ranked.slice(shown.length);
-  const share = percent(rest.reduce((sum, [, each]) => sum + each, 0));
-  say("other-classes", rest.length ? `${share} for the other ${rest.length.toLocaleString("en")}.` : "");
+  const others = rest.length ? `The other ${number(rest.length)} have at most ${percent(Math.max(probabilities[rest[0]], 0.001))} each. ` : "";
+  say("other-classes", `${others}Choose one to see its evidence.`);
 }
 
-function showWords(segments) {
-  const strongest = largest(segments);
-  fill("marked", segments.map(({ text, evidence, unknown }) => {
-    const size = Math.abs(evidence) / strongest;
-    const className = `${size >= FAINTEST ? side(evidence) : ""} ${unknown ? "unknown" : ""}`.trim();
-    return className ? element("span", { className, size, title: signed(evidence) }, text) : text;
+function showEvidence({ sides, marks, lines, notes }) {
+  [$("for-label").textContent, $("against-label").textContent] = sides;
+  fill("marked", marks.map(({ text, strength, ignored }) => {
+    const className = ignored ? "ignored" : strength && side(strength);
+    return className ? element("span", { className, size: Math.abs(strength) }, text) : text;
   }));
-}
-
-function showEvidence(result) {
-  const rest = result.contributions.slice(FEATURES_SHOWN);
-  const aside = (feature, evidence) => ({ feature, evidence, className: "aside" });
-  const rows = result.contributions.slice(0, FEATURES_SHOWN);
-  if (rest.length) rows.push(aside(`${rest.length} more`, rest.reduce((sum, each) => sum + each.evidence, 0)));
-  if (result.absence) rows.push(aside("Absent words", result.absence));
-  rows.push(aside("Prior", result.prior));
-  rows.push({ feature: "Log odds", evidence: result.log_odds, className: "total" });
-  const strongest = largest(rows);
-  fill("evidence", rows.map(({ feature, evidence, className = "" }) => {
+  const strongest = Math.max(1e-9, ...lines.map((line) => Math.abs(line.evidence)));
+  fill("evidence", lines.map(({ name, evidence, detail, kind }) => {
     const bar = element("div", { className: `bar ${side(evidence)}`, size: Math.abs(evidence) / strongest });
-    return element("tr", { className }, element("th", { scope: "row" }, element("bdi", {}, feature)),
-      element("td", {}, bar), element("td", {}, signed(evidence)));
+    const what = element("th", { scope: "row" }, element("bdi", {}, name), " ", element("small", {}, detail && `(${detail})`));
+    return element("tr", { className: kind }, what, element("td", {}, bar), element("td", {}, signed(evidence)));
   }));
+  fill("notes", notes.map((note) => element("p", {}, note)));
 }
 
-function offerLabels(keys) {
-  const { options, value } = $("label");
-  const offered = ["", ...keys]; // nothing is chosen at first, so that a stray Enter teaches nothing
-  if (options.length === offered.length && offered.every((key, i) => options[i].value === key)) return;
-  fill("label", offered.map((key) => new Option(key || "Choose a class", key, false, key === value)));
+function showAnswer() {
+  const blank = !answer.text.trim();
+  showPrediction(blank);
+  showEvidence(answer.wording);
+  $("why").hidden = $("classes").hidden = blank;
 }
 
-function show(result, text) {
-  const keys = Object.keys(result.probabilities);
-  const blank = !text.trim();
-  showPrediction(result, keys, blank);
-  $("for-label").textContent = keyOf(result.predicted, keys);
-  $("against-label").textContent = keyOf(result.against, keys);
-  showWords(result.segments);
-  showEvidence(result);
-  offerLabels(keys);
-  $("why").hidden = $("teach").disabled = blank;
-  $("answer").hidden = false;
-}
+const currentQuestion = () => JSON.stringify([$("text").value, explained, health?.edition]);
 
 // One request at a time, so that a slow answer never lands on top of a newer one.
 async function update() {
-  outdated = true;
-  if (asking) return;
-  asking = true;
-  while (outdated) {
-    outdated = false;
-    const text = $("text").value;
-    try {
-      show((await call("explain", { texts: [text] })).results[0], text);
-      say("problem", "");
-    } catch (error) {
-      say("problem", error.message);
-      $("answer").hidden = $("why").hidden = true;
-    }
-  }
-  asking = false;
-}
-
-async function describe() {
-  const { documents, classes, corrections } = await call("health");
-  const counts = [classes.length, documents].map((count) => count.toLocaleString("en"));
-  $("about").textContent = `${counts[0]} classes, learnt from ${counts[1]} texts`;
-  $("correction").hidden = !corrections;
-}
-
-function offerUndo() {
-  $("undo").hidden = taught?.texts[0] !== $("text").value;
-}
-
-async function correct(path, body, lesson, outcome) {
-  const focused = document.activeElement;
-  $("correction").inert = true;
+  const text = $("text").value;
+  const question = currentQuestion();
+  $("main").classList.toggle("stale", answer?.text !== text);
+  showCorrection();
+  if (asking || !health || answer?.question === question) return;
+  asking = new AbortController();
   try {
-    await call(path, body, { Authorization: `Bearer ${$("token").value}` });
-    taught = lesson;
-    offerUndo();
-    $("outcome").textContent = outcome;
-    await Promise.all([update(), describe()]);
+    const body = { texts: [text], label: explained };
+    const [result] = (await call("explain", SECONDS.explain, body, { signal: asking.signal })).results;
+    const { probabilities } = result;
+    const ranked = Object.keys(probabilities).sort((a, b) => probabilities[b] - probabilities[a]);
+    answer = { ...result, ranked, text, question };
+    showAnswer();
+    say("problem", "");
   } catch (error) {
-    $("outcome").textContent = error.message;
+    if (!error.status) return lose(error);
+    answer = { question }; // the same question would be refused again
+    say("problem", error.message);
+  } finally {
+    asking = null;
   }
-  $("correction").inert = false;
-  if (document.activeElement === document.body) focused.focus();
+  update();
 }
 
-$("text").addEventListener("input", () => {
-  $("outcome").textContent = "";
-  offerUndo();
+function explain(label) {
+  explained = label;
   update();
+}
+
+function lose(error) {
+  health = answer = null;
+  asking?.abort();
+  say("problem", `${error.message} This page will try again by itself.`);
+  update();
+}
+
+// It notices a server that has gone or come back, a changed model, and a text that the browser restored.
+async function checkHealth() {
+  const before = health?.edition;
+  try {
+    health = await call("health", SECONDS.health);
+  } catch (error) {
+    return lose(error);
+  }
+  const { classes, documents, corrections, fixed, edition } = health;
+  say("about", `${number(classes.length)} classes, learnt from ${number(documents)} texts`);
+  say("fixed", (corrections && fixed) || "");
+  $("correction").hidden = !corrections || Boolean(fixed);
+  if (edition !== before) explained = null; // the class may have gone
+  if (answer?.question !== currentQuestion()) update();
+}
+
+async function poll() {
+  if (!document.hidden) await checkHealth();
+  setTimeout(poll, 1000 * SECONDS.poll);
+}
+
+// Corrections
+
+const isCurrent = () => answer?.text === $("text").value && Boolean(answer.text.trim());
+const isSaving = () => outcomes.get($("text").value)?.kind === "saving";
+const isNew = (label) => !answer.ranked.includes(label);
+
+// Where a text has several labels, those that it has now are ticked to begin with.
+function ticked() {
+  return chosen ?? (health?.multilabel && isCurrent() ? keysOf(answer.taught?.labels ?? answer.predicted) : []);
+}
+
+// The likeliest classes that match the search, and then the search itself as a new class.
+function matches() {
+  const typed = $("search").value.trim();
+  const words = searchable(typed).split(" ");
+  const found = answer.ranked.filter((key) => words.every((word) => searchable(key).includes(word)));
+  const exact = found.filter((key) => key.toLowerCase() === typed.toLowerCase());
+  return [...new Set([...exact, ...found])].slice(0, CHOICES_SHOWN).concat(typed && !exact.length ? typed : []);
+}
+
+function choose(label, on) {
+  const others = health?.multilabel ? ticked().filter((each) => each !== label) : [];
+  chosen = on ? [...others, label] : others;
+  showCorrection();
+}
+
+function showCorrection() {
+  const labels = ticked();
+  if (answer?.ranked) {
+    const type = health?.multilabel ? "checkbox" : "radio";
+    fill("choices", [...new Set([...matches(), ...labels])].map((value) => {
+      const onchange = (event) => choose(value, event.target.checked);
+      const box = element("input", { type, name: "label", value, checked: labels.includes(value), onchange });
+      return element("label", {}, box, element("span", {}, isNew(value) ? "New class: " : "", name(value)));
+    }));
+  }
+  const taught = isCurrent() && answer.taught;
+  const times = taught?.times > 1 ? `, ${number(taught.times)} times` : "";
+  say("taught", taught ? `The model has learnt this text as ${quoted(keysOf(taught.labels))}${times}.` : "");
+  $("choices").disabled = !$("text").value.trim();
+  $("teach").textContent = taught ? "Change it" : "Teach the model";
+  // A button that is disabled outright would lose the keyboard's focus.
+  $("teach").ariaDisabled = !isCurrent() || isSaving() || !(labels.length || health.multilabel);
+  $("remove").ariaDisabled = isSaving();
+  if (!taught && document.activeElement === $("remove")) $("search").focus();
+  $("remove").hidden = !taught;
+  const { kind = "", message = "" } = outcomes.get($("text").value) ?? {};
+  $("outcome").className = kind;
+  if ($("outcome").textContent !== message) $("outcome").textContent = message;
+}
+
+// Both requests name the state that they want, so sending one again does no harm.
+async function correct(path, body, done) {
+  const text = $("text").value;
+  const token = $("token").value.trim();
+  const report = (kind, message) => (outcomes.set(text, { kind, message }), showCorrection());
+  const wrongToken = "Not saved: that is not this server’s token. Ask whoever runs it.";
+  if (!/^[ -~]+$/.test(token)) return report("failed", wrongToken); // no header could carry it
+  report("saving", "Saving…");
+  try {
+    await call(path, SECONDS.correction, { texts: [text], ...body }, { headers: { Authorization: `Bearer ${token}` } });
+    if (text === $("text").value) resetChoice();
+    report("saved", done);
+  } catch (error) {
+    const unsure = "No answer came, so it may not be saved. Try again: it will count only once.";
+    const message = error.status === 401 ? wrongToken : error.status ? error.message : unsure;
+    report("failed", message);
+    if (text !== $("text").value) alert(`About your earlier text, “${text.slice(0, 60)}”:\n\n${message}`);
+  }
+  checkHealth();
+}
+
+function resetChoice() {
+  chosen = explained = null;
+  $("search").value = "";
+}
+
+$("text").addEventListener("input", () => (resetChoice(), update()));
+$("search").addEventListener("input", showCorrection);
+$("search").addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.isComposing) return;
+  event.preventDefault();
+  if (isCurrent() && $("search").value.trim()) choose(matches()[0], true);
+});
+$("token").addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && !chosen) event.preventDefault(); // only a choice made for this text
 });
 $("correction").addEventListener("submit", (event) => {
   event.preventDefault();
-  const lesson = { texts: [$("text").value], labels: [$("label").value] };
-  // A second thought about one text replaces the first, instead of teaching both.
-  const was = taught?.texts[0] === lesson.texts[0] ? taught.labels : null;
-  correct("learn", { ...lesson, was }, lesson, `Learnt as “${lesson.labels[0]}”, and saved.`);
+  if ($("teach").ariaDisabled === "true") return;
+  const labels = ticked();
+  const added = labels.filter(isNew);
+  if (added.length && !confirm(`The model has no class ${quoted(added)}. Add it?`)) return;
+  const was = answer.taught ? ` It was learnt as ${quoted(keysOf(answer.taught.labels))} before.` : "";
+  correct("learn", { labels: health.multilabel ? [labels] : labels, replace: true }, `Saved as ${quoted(labels)}.${was}`);
 });
-$("undo").addEventListener("click", () => correct("forget", taught, null, "Undone, and saved."));
-
-update();
-describe().catch((error) => say("problem", error.message));
+$("remove").addEventListener("click", () => {
+  if (!isSaving() && $("token").reportValidity()) correct("forget", {}, "Forgotten, and saved.");
+});
+addEventListener("pageshow", update);
+poll();

@@ -1,0 +1,42 @@
+"""What a model was taught about a text, going by the fingerprints that it keeps."""
+
+from bisect import bisect_left, bisect_right
+from typing import NamedTuple
+
+from textbayes.counts.count_texts import ONE
+from textbayes.counts.fingerprints import COPIES, FINGERPRINT, LABEL, WEIGHTS
+from textbayes.estimators.estimator import Estimator
+from textbayes.inputs.chunks import pack_strings
+from textbayes.inputs.labels import Label
+from textbayes.text.identify import blank_identities, identify_texts
+
+
+class Lesson(NamedTuple):
+    """The exact copies of a text that were learnt with one label."""
+
+    label: Label
+    times: int
+    weight: float  # of each
+
+
+def fingerprints_of(model: Estimator, texts: list[str]) -> list[int]:
+    chunk = pack_strings(list(map(model._text, texts)))
+    extractor, out = model._current_analyzer().extractor(), blank_identities(len(texts))
+
+    def step(first: int) -> tuple[int, int]:
+        reading = chunk.data, chunk.offsets, first, extractor.recipe, extractor.scratch
+        return identify_texts(*reading, out)
+
+    extractor.run(chunk, step)
+    return list(out.fingerprints.tolist())
+
+
+def lessons_of(model: Estimator, fingerprint: int) -> list[Lesson]:
+    counts = model._fitted().method.counts
+    table = counts.fingerprints.table
+    column = table[:, FINGERPRINT]  # NumPy would copy all of it to search it
+    entries = table[bisect_left(column, fingerprint) : bisect_right(column, fingerprint)]
+    return [
+        Lesson(counts.classes.labels[number], copies, weights / copies / ONE)
+        for number, copies, weights in entries[:, [LABEL, COPIES, WEIGHTS]].tolist()
+    ]
