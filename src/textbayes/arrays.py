@@ -1,6 +1,6 @@
 """Names for the array types that kernels take, and the one way to enlarge an array."""
 
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,10 @@ Bytes = NDArray[np.uint8]
 Ids = NDArray[np.int32]
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
+# A kernel is compiled for its annotations, so they must give the number of dimensions.
+Ids2D = Annotated[Ids, 2]
+Ints2D = Annotated[Ints, 2]
+Floats2D = Annotated[Floats, 2]
 
 _Item = TypeVar("_Item", bound=np.generic)
 

@@ -1,10 +1,14 @@
 """Share a stream of work among threads, and a model among its users."""
 
+import math
 import os
+import sys
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import TypeVar
 
@@ -21,10 +25,23 @@ def thread_count(n_jobs: int | None) -> int:
     if n_jobs is not None and (not hasattr(n_jobs, "__index__") or n_jobs == 0):
         raise SettingsError(f"n_jobs is {n_jobs!r}. Give a number of threads, or -1 for all cores.")
     affinity = getattr(os, "sched_getaffinity", None)
-    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
+    cores = min(len(affinity(0)) if affinity else os.cpu_count() or 1, cpu_quota())
     if n_jobs is None:
         return cores
     return int(n_jobs) if n_jobs > 0 else max(1, cores + 1 + n_jobs)
+
+
+@cache
+def cpu_quota(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """How many cores' time a container may use. It sees all of its host's cores regardless."""
+    for names in ["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]:  # v2, v1
+        with suppress(OSError, ValueError):  # no limit is "max" or -1
+            quota, period = map(
+                int, " ".join((cgroup / name).read_text() for name in names).split()
+            )
+            if quota > 0:
+                return math.ceil(quota / period)
+    return sys.maxsize
 
 
 def share_out(

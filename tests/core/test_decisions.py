@@ -201,7 +201,7 @@ def test_left_out_coverage_is_that_of_a_model_without_the_text():
     with rest._fitted().scoring(1) as scorer:
         norm, known = scorer.weights.norm, rest._fitted().method._cases.fingerprints
     [facts] = whole.facts[~np.isin(whole.fingerprints, known)]
-    expected = typicality.py_func(norm, facts[COVERAGE], facts[TOKENS]) - norm.least
+    expected = typicality(norm, facts[COVERAGE], facts[TOKENS]) - norm.least
     familiarity = rest.answer(rows.texts[:1]).familiarity[0]
     assert familiarity == pytest.approx(expected, abs=0.005 * facts[COVERAGE])
 

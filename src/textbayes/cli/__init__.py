@@ -9,6 +9,8 @@ from contextlib import suppress
 from typing import NoReturn
 
 from textbayes.cli.app import run
+from textbayes.cli.compile import compile_for_first_run
+from textbayes.jit.hooks import on_first_miss
 
 
 def main() -> NoReturn:
@@ -17,6 +19,7 @@ def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     _trim_start_up()
+    on_first_miss.append(compile_for_first_run)
     status = run(sys.argv[1:])
     gc.freeze()
     if status:

@@ -7,6 +7,7 @@ import typer
 
 from textbayes import __version__
 from textbayes.cli import audit, change, evaluate, explain, inspect, predict, serve, shares, train
+from textbayes.cli.compile import compile_kernels
 from textbayes.cli.compress import compress
 from textbayes.cli.filter import filter_mail
 from textbayes.cli.terminal import note, show
@@ -38,6 +39,7 @@ for command in (
 ):
     app.command(cls=PlainHelp)(with_groups(command))
 app.command("filter", cls=PlainHelp)(filter_mail)
+app.command("compile", cls=PlainHelp)(compile_kernels)
 
 
 def _show_version(asked: bool) -> None:

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import TYPE_CHECKING
 
 from textbayes.display import harmless
@@ -12,7 +13,7 @@ from textbayes.errors import TextBayesError
 from textbayes.files.atomic import explained_write_errors
 
 if TYPE_CHECKING:
-    from rich.console import RenderableType
+    from rich.console import Console, RenderableType
 
 _LONG_WORK = 1.0  # seconds
 
@@ -41,12 +42,12 @@ def show_rich(renderable: "RenderableType") -> None:
 
 
 @contextmanager
-def progress_bar(title: str, share: Callable[[], float | None]) -> Iterator[None]:
+def progress_bar(title: str, share: Callable[[], float | None], of: str = "read") -> Iterator[None]:
     """On a terminal, once the work has proved long, show the share of it that is done."""
     if not sys.stderr.isatty() or share() is None:
         yield
         return
-    from rich.console import Console, Group
+    from rich.console import Group
     from rich.live import Live
     from rich.progress_bar import ProgressBar
     from rich.table import Table
@@ -60,12 +61,19 @@ def progress_bar(title: str, share: Callable[[], float | None]) -> Iterator[None
         # Work such as tuning goes on after the last row, for a time that is not known.
         bar = ProgressBar(total=1, completed=done, width=30, pulse=done >= 1)
         line = Table.grid(padding=(0, 1))
-        line.add_row(title, bar, f"{done:.0%} read", f"{seconds:.0f} s")
+        line.add_row(title, bar, f"{done:.0%} {of}", f"{seconds:.0f} s")
         return line
 
-    console = Console(stderr=True)
-    with Live(get_renderable=draw, console=console, transient=True, redirect_stdout=False):
+    with Live(get_renderable=draw, console=_screen(), transient=True, redirect_stdout=False):
         yield
+
+
+@cache
+def _screen() -> "Console":
+    """One for all progress bars, so that one can show below another."""
+    from rich.console import Console
+
+    return Console(stderr=True)
 
 
 @contextmanager

@@ -1,7 +1,10 @@
 """Rebuild tables from a saved model. These kernels trust nothing that they read."""
 
-from textbayes.arrays import Array, Bytes, Ints
-from textbayes.counts.rows import NARROWEST, Rows, probe
+import numpy as np
+from numpy.typing import NDArray
+
+from textbayes.arrays import Bytes, Ids2D, Ints
+from textbayes.counts.rows import NARROWEST, Owners, Rows, probe
 from textbayes.jit.compiling import inline, kernel
 from textbayes.vocabulary.hash_table import HashTable
 from textbayes.vocabulary.keys import NGRAM, joined_key
@@ -13,7 +16,7 @@ def _words_in(kind: int) -> int:
 
 
 @kernel
-def append_ngrams(table: HashTable, kinds: Bytes, parts: Array) -> bool:
+def append_ngrams(table: HashTable, kinds: Bytes, parts: Ids2D) -> bool:
     """Add n-gram keys, without indexing them. False unless they are in order and well formed."""
     first, last_order = table.used[0], -1
     for index in range(len(parts)):
@@ -32,7 +35,12 @@ def append_ngrams(table: HashTable, kinds: Bytes, parts: Array) -> bool:
 
 @kernel
 def fill_rows(
-    rows: Rows, sizes: Array, labels: Array, counts: Array, unit: int, totals: Ints
+    rows: Rows,
+    sizes: NDArray[np.uint16],
+    labels: Owners,
+    counts: NDArray[np.uint32] | Ints,
+    unit: int,
+    totals: Ints,
 ) -> bool:
     """Lay out saved rows and total them by class. False unless they are well formed."""
     entry = start = 0

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textbayes.arrays import Ids, Ints
+from textbayes.arrays import Ids, Ids2D, Ints
 from textbayes.jit import needs
 from textbayes.jit.compiling import helper, inline, kernel
 from textbayes.jit.intrinsics import prefetch
@@ -23,7 +23,7 @@ Owners = NDArray[np.uint16]
 
 
 class Rows(NamedTuple):
-    spans: Ids  # by feature: first cell, width
+    spans: Ids2D  # by feature: first cell, width
     owners: Owners  # by cell: class + 1, or 0 if free
     counts: Ints  # by cell
     used: Ints  # how many rows, and how many cells

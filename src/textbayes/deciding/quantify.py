@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textbayes.arrays import Array, Floats, Ids, Ints
+from textbayes.arrays import Array, Floats, Floats2D, Ids, Ids2D, Ints
 from textbayes.deciding.bounds import TWO_SIDED
 from textbayes.deciding.track_record import TrackRecord
 from textbayes.errors import DataError, SettingsError
@@ -51,7 +51,7 @@ class ClassShares(TabularDict[Label, Share]):
 
 
 @kernel
-def _find_cells(scores: Floats, candidates: Ids, out: Ints) -> None:
+def _find_cells(scores: Floats2D, candidates: Ids2D, out: Ints) -> None:
     for row in range(len(scores)):
         first = second = third = -math.inf
         one = two = three = 0

@@ -1,11 +1,11 @@
 """What each class would get from a threshold on its own probability."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
-from textbayes.arrays import Floats, Ids, Ints
+from textbayes.arrays import Floats2D, Ids, Ints
 from textbayes.deciding.bounds import lower_bound
 from textbayes.jit.compiling import kernel
 from textbayes.tabular import TabularDict
@@ -34,7 +34,7 @@ class OperatingPoints(TabularDict[float, OperatingPoint]):
 
 
 @kernel
-def count_levels(log_proba: Floats, truth: Ids, numbers: Ids, out: Ints) -> None:
+def count_levels(log_proba: Floats2D, truth: Ids, numbers: Ids, out: Annotated[Ints, 3]) -> None:
     """Add rows to `out`: by class number, whether it is true, and the highest level reached."""
     for row in range(len(log_proba)):
         for label in range(log_proba.shape[1]):

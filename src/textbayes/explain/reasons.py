@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textbayes.arrays import Bools, Floats, Ids, Ints
+from textbayes.arrays import Bools, Floats, Ids, Ids2D, Ints
 from textbayes.explain.names import is_punctuation, plain_name
 from textbayes.inputs.chunks import Chunk
 from textbayes.inputs.labels import EVERY_TEXT
@@ -35,7 +35,7 @@ def strongest_reasons(
     evidence: Floats,
     passed_over: Bools,
     scratch: Scratch,
-    out: Ids,
+    out: Ids2D,
 ) -> None:
     """For each text, write the features with the most evidence in all, strongest first."""
     features, sums = scratch.ids, scratch.values

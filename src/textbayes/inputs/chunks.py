@@ -15,7 +15,7 @@ LONGEST_TEXT = 64 << 20
 
 
 class Chunk(NamedTuple):
-    data: Bytes  # always read-only, since Numba would compile again for a writable array
+    data: Bytes  # may be read-only
     offsets: Ints
     first_row: int = 0
 

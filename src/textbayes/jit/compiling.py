@@ -1,72 +1,107 @@
-"""All policy on how kernels are compiled and cached."""
+"""The decorators for kernels and their helpers, and when a kernel is compiled."""
 
 import logging
-import re
-import zlib
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
+from functools import cache, wraps
 from typing import Any, TypeVar, cast
 
-import numba
-from numba.core import caching, event
+from numba import types
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
+from numba.extending import lower_builtin, type_callable
 
-from textbayes.jit.indexing import Compiler
+from textbayes.jit.cache import Shelf, writable_folder
+from textbayes.jit.hooks import on_first_miss
+from textbayes.jit.pipeline import compile_helper, compile_kernel
+from textbayes.jit.signatures import Signature, fits, signatures_of, widened
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-# Without the runtime (_nrt) Numba counts no references to arrays, which costs atomic operations
-# inside the hot loops. The price is that kernels cannot allocate.
-_OPTIONS = {
-    "_nrt": False,
-    "nogil": True,
-    "error_model": "numpy",
-    "no_cfunc_wrapper": True,
-    "pipeline_class": Compiler,
-}
 # Lets sums be reordered, and so vectorised. A given machine still always gives the same result.
 _REORDER = {"reassoc", "contract", "arcp", "nsz", "nnan", "ninf"}
 
-_PACKAGE = Path(__file__).parents[1]
-_IMPORT = re.compile(rb"^from textbayes\.([\w.]+) import (\w*)", re.MULTILINE)
+KERNELS: dict[str, "Kernel"] = {}  # of the modules imported so far
+
+
+class Kernel(CPUDispatcher):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self.shelf = Shelf(function)
+        self._served: dict[Signature, Any] = {}
+        KERNELS[self.shelf.name] = self
+
+    def declared(self) -> list[Signature]:
+        return signatures_of(self.py_func)
+
+    def compile(self, given: Signature) -> Any:
+        """Numba calls this for each new mix of argument types, and then calls the result.
+
+        Types that the annotations do not allow for still work, but `textbayes compile` cannot
+        foresee them, so the tests fail on any.
+        """
+        with global_compiler_lock:
+            if given not in self._served:
+                signature = next((each for each in self.declared() if fits(given, each)), given)
+                if signature not in self.overloads:
+                    self.overloads[signature] = self._load(signature) or self._build(signature)
+                self._served[given] = self.overloads[signature].entry_point
+                self._insert([kind._code for kind in given], self._served[given], False)
+            return self._served[given]
+
+    def _load(self, signature: Signature) -> Any:
+        while not (compiled := self.shelf.load(signature)) and on_first_miss:
+            on_first_miss.pop()()
+        return compiled
+
+    def _build(self, signature: Signature) -> Any:
+        if not (folder := writable_folder()):
+            _warn_once(
+                "textbayes is compiling kernels, and will at every start, as it cannot write to "
+                "its cache. Run `textbayes compile` as the user who installed it, or set "
+                "NUMBA_CACHE_DIR to a folder of your own."
+            )
+            return compile_kernel(self.py_func, signature)
+        _warn_once(
+            "textbayes is compiling each kernel as it is first needed. `textbayes compile` builds "
+            "them all at once."
+        )
+        compiled = compile_kernel(self.py_func, signature)
+        try:
+            self.shelf.save(signature, compiled, folder)
+        except OSError as error:
+            _warn_once(f"textbayes cannot keep its kernels in {folder}: {error.strerror}.")
+        return compiled
 
 
 @cache
-def _digest(module: str, first_name: str = "") -> int:
-    """A checksum of a module of this package, and of all that it imports from it.
-
-    Numba checks only a kernel's own file, so a cached kernel would go stale when a function that
-    it calls changes. This digest in the cache file's name prevents that.
-    """
-    path = _PACKAGE.joinpath(*module.split("."))
-    source = (path / first_name if path.is_dir() else path).with_suffix(".py").read_bytes()
-    imports = [_digest(each.decode(), name.decode()) for each, name in _IMPORT.findall(source)]
-    return zlib.crc32(source + repr(imports).encode())
-
-
-class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    """Loads machine code without first setting the compiler up, which takes a quarter second.
-
-    Only code that uses Numba's runtime would need that.
-    """
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+def _warn_once(message: str) -> None:
+    logging.getLogger("textbayes").warning(message)
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile a function that Python calls, on first use, and keep it on disk."""
-    function.__qualname__ += f"_{_digest(function.__module__.partition('.')[2]):08x}"
-    compiled = numba.njit(**_OPTIONS)(function)
-    with suppress(RuntimeError):  # no cache folder is writable
-        compiled._cache = _Cache(function)
-    return cast(_Function, compiled)
+    """Compile a function that Python calls, for the types of its annotations, and keep it."""
+    return cast(_Function, Kernel(function))
 
 
 def _internal(function: _Function, **options: object) -> _Function:
-    return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function))
+    """Teach the compiler to call the function. To Python it stays what it was."""
+
+    @cache
+    def compiled(signature: Signature) -> Any:
+        return compile_helper(function, signature, **options)
+
+    @wraps(function)
+    def typed(*kinds: Any) -> Any:
+        return compiled(tuple(map(widened, kinds))).signature
+
+    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        callee = compiled(signature.args)
+        context.add_linking_libs([callee.library])
+        return context.call_internal(builder, callee.fndesc, signature, arguments)
+
+    type_callable(function)(lambda _: typed)
+    lower_builtin(function, types.VarArg(types.Any))(call)
+    return function
 
 
 def helper(function: _Function) -> _Function:
@@ -82,23 +117,3 @@ def inline(function: _Function) -> _Function:
 def vectorised(function: _Function) -> _Function:
     """Compile a helper whose floating-point sums may run in any order."""
     return _internal(function, fastmath=_REORDER)
-
-
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains the pause, once, when a kernel is not in the cache."""
-
-    given = False
-
-    def on_start(self, compilation: Any) -> None:
-        module = getattr(compilation.data["dispatcher"].py_func, "__module__", None) or ""
-        if not self.given and module.startswith("textbayes."):
-            self.given = True
-            logging.getLogger("textbayes").warning(
-                "textbayes is compiling its kernels for this machine. Later runs skip this."
-            )
-
-    def on_end(self, compilation: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _CompileNotice())

@@ -1,4 +1,4 @@
-"""A compiler for kernels, in which no index counts from the end of an array.
+"""A compiler pass, after which no index counts from the end of an array.
 
 Numba tests every signed index for being negative, which takes up to a quarter of the time of the
 hot loops. Unsigned indices are not tested, but casts by hand would bury the code.
@@ -7,7 +7,7 @@ hot loops. Unsigned indices are not tested, but casts by hand would bury the cod
 from typing import Any
 
 from numba import types
-from numba.core import compiler, compiler_machinery, ir, typed_passes
+from numba.core import compiler_machinery, ir
 
 
 def _unsigned(index: Any) -> Any:
@@ -16,7 +16,7 @@ def _unsigned(index: Any) -> Any:
     return types.uintp if isinstance(index, types.Integer) else index
 
 
-class _UnsignIndices(compiler_machinery.FunctionPass):  # type: ignore[misc]
+class UnsignIndices(compiler_machinery.FunctionPass):  # type: ignore[misc]
     _name = "textbayes_unsign_indices"
 
     def __init__(self) -> None:
@@ -32,12 +32,4 @@ class _UnsignIndices(compiler_machinery.FunctionPass):  # type: ignore[misc]
         return True
 
 
-compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)(_UnsignIndices)
-
-
-class Compiler(compiler.CompilerBase):  # type: ignore[misc]
-    def define_pipelines(self) -> list[Any]:
-        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(_UnsignIndices, typed_passes.NopythonTypeInference)
-        passes.finalize()
-        return [passes]
+compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)(UnsignIndices)

@@ -14,7 +14,8 @@ from numba import types
 from numba.extending import NativeValue, intrinsic, models, register_model, unbox
 
 from textbayes.arrays import Ints
-from textbayes.jit.compiling import kernel
+from textbayes.jit.compiling import KERNELS, Kernel
+from textbayes.jit.signatures import Signature, kinds_for
 
 _Value = TypeVar("_Value")
 
@@ -24,6 +25,10 @@ _entry_points: dict[tuple[object, int], Any] = {}
 
 class Pinned(Generic[_Value]):
     """What the kernel receives: a pointer, from which `unpin` reads the value."""
+
+    @staticmethod
+    def numba_type(value: Any) -> Any:
+        return _Pointer(value)
 
 
 def pinned_call(function: Callable[..., Any], value: object) -> Callable[[int, int], Any]:
@@ -77,7 +82,17 @@ _write: Callable[[Ints, object], int] = intrinsic(_write_value)
 unpin: Callable[[Pinned[_Value]], _Value] = intrinsic(_read_value)
 
 
-@kernel
-def _pin(memory: Ints, value: object) -> int:
+def _write_pinned(memory: Ints, value: object) -> int:
     """Write the value as kernels hold it, and return a number that stands for its type."""
     return _write(memory, value)
+
+
+class _Pin(Kernel):
+    def declared(self) -> list[Signature]:
+        """One signature for each type that a kernel takes pinned."""
+        others = [each for each in list(KERNELS.values()) if each is not self]
+        firsts = [signature[0] for each in others for signature in each.declared()]
+        return [(*kinds_for(Ints), kind.dtype) for kind in firsts if isinstance(kind, _Pointer)]
+
+
+_pin = _Pin(_write_pinned)

@@ -2,7 +2,7 @@
 
 import math
 
-from textbayes.arrays import Bytes, Floats, Ids, Ints
+from textbayes.arrays import Bytes, Floats, Floats2D, Ids, Ints
 from textbayes.counts.rows import Rows, cells_of, class_in, find_cell
 from textbayes.inputs.labels import EVERY_TEXT
 from textbayes.jit.compiling import inline, kernel
@@ -59,7 +59,7 @@ def weigh_rows(
     shared: Floats,
     known: Bytes,
     absence: Ints,
-    memo: Floats,
+    memo: Floats2D,
 ) -> None:
     """Write these features' weights. `scales` turns each class's counts into real numbers.
 

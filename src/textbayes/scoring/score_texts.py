@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textbayes.arrays import Bools, Bytes, Floats, Ids, Ints
+from textbayes.arrays import Bools, Bytes, Floats, Floats2D, Ids, Ints
 from textbayes.inputs.labels import EVERY_TEXT
 from textbayes.jit import needs
 from textbayes.jit.compiling import helper, inline, kernel
@@ -39,7 +39,7 @@ class Verdicts(NamedTuple):
     best: Ids
     confidence: Floats
     known: Bools  # whether the model knew any word
-    matrix: Floats
+    matrix: Floats2D
     learnt: Bools  # whether the model remembers the text
     familiarity: Floats  # below 0 if unfamiliar, NaN if the model cannot tell, and for BEST
 
@@ -374,7 +374,7 @@ def score_texts(task: Pinned[Task], first: int, level: int) -> tuple[int, int]:
 
 
 @kernel
-def _conclude_rows(joint: Floats, order: Ids, out: Verdicts) -> None:
+def _conclude_rows(joint: Floats2D, order: Ids, out: Verdicts) -> None:
     for text in range(len(joint)):
         _conclude(joint[text], order, PROBA, out, text)
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textbayes.arrays import Array, Bytes, Floats, Ids, Ints
+from textbayes.arrays import Array, Bytes, Floats, Ids, Ids2D, Ints
 from textbayes.counts.rows import NARROWEST, Owners, probe
 from textbayes.inputs.labels import EVERY_TEXT
 from textbayes.jit.compiling import inline, kernel
@@ -38,7 +38,7 @@ NO_MEMORY = Memory(
 
 
 class Weights(NamedTuple):
-    spans: Ids  # as in Rows
+    spans: Ids2D  # as in Rows
     owners: Owners
     values: Floats
     known: Bytes  # 0 for a feature that was forgotten, which is ignored; or 1 + attestation

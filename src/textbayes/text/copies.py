@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from textbayes.arrays import Floats, Ids
+from textbayes.arrays import Floats, Ids, Ids2D
 from textbayes.inputs.chunks import Chunk
 from textbayes.jit.compiling import inline, kernel, vectorised
 from textbayes.text.extractor import Extractor
@@ -17,6 +17,7 @@ from textbayes.text.identify import (
     EMPTY_BIN,
     Hashes,
     Identities,
+    Sketches,
     blank_identities,
     identify_texts,
 )
@@ -25,7 +26,7 @@ _LISTS, _STEPS = 5, 5  # a text is compared with _STEPS holders of each of its r
 
 
 @kernel
-def link_holders(sketches: Hashes, slots: Ids, holders: Ids, previous: Ids) -> None:
+def link_holders(sketches: Sketches, slots: Ids2D, holders: Ids2D, previous: Ids2D) -> None:
     """For each text and bin, count the texts with the same value there, and link them in a ring.
 
     `slots` is a hash table of twice as many rows as there are texts, or more: a power of two.
@@ -76,9 +77,9 @@ def _lies_within(
 
 @kernel
 def join_near_copies(
-    sketches: Hashes,
-    holders: Ids,
-    previous: Ids,
+    sketches: Sketches,
+    holders: Ids2D,
+    previous: Ids2D,
     rarity: Floats,
     share: float,
     least: float,

@@ -1,6 +1,6 @@
 """Hashes of a text's tokens, by which its copies are recognised. Saved models hold two of them."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ _RUN = 5  # tokens
 _RUN_SHIFT = 13  # bits; a token has left a 64-bit rolling hash after _RUN such shifts
 
 Hashes = NDArray[np.uint32]
+Sketches = Annotated[Hashes, 2]
 
 
 class Identities(NamedTuple):
@@ -25,7 +26,7 @@ class Identities(NamedTuple):
 
     fingerprints: Ints  # of all its tokens, so exact copies share it
     anchors: Hashes  # a MinHash of its runs of five tokens, which most near-copies share
-    sketches: Hashes  # a one-permutation MinHash of its word pairs, in BINS bins
+    sketches: Sketches  # a one-permutation MinHash of its word pairs, in BINS bins
 
 
 def blank_identities(rows: int) -> Identities:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from textbayes.arrays import Bytes, Ids
+from textbayes.arrays import Bytes, Ids, Ids2D
 from textbayes.jit import needs
 from textbayes.jit.compiling import inline
 from textbayes.text.scratch import Scratch
@@ -32,7 +32,7 @@ class Rules(NamedTuple):
     table: HashTable  # a phrase is an n-gram of its tokens' entries
     roles: Bytes
     category_offsets: Ids  # by entry, into `categories`
-    categories: Ids  # each row has two entries: the category, and what negation makes of it
+    categories: Ids2D  # each row has two entries: the category, and what negation makes of it
     prefix_lengths: int  # bit n is set if some wildcard has n bytes
 
 

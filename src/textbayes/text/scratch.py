@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from textbayes.arrays import Bytes, Floats, Ids, Ints
+from textbayes.arrays import Bytes, Floats, Ids, Ids2D, Ints, Ints2D
 
 
 class Scratch(NamedTuple):
@@ -13,15 +13,15 @@ class Scratch(NamedTuple):
     # By token:
     starts: Ids
     ends: Ids
-    keys: Ints
-    derived_keys: Ints  # of the n-grams, edge words or fragments that are being looked up
+    keys: Ints2D
+    derived_keys: Ints2D  # of the n-grams, edge words or fragments that are being looked up
     entries: Ids  # in the rules' table
     strangers: Ids  # the first token of each distinct unknown word
     # By lexicon match: the category's entry in the rules' table, and the match's start and end.
-    matches: Ids
+    matches: Ids2D
     # By feature:
     found: Ids  # every occurrence, in the order that `extract` documents
-    extents: Ids  # the start and end of each in `folded`; empty unless `origins` is wanted
+    extents: Ids2D  # the start and end of each in `folded`; empty unless `origins` is wanted
     ids: Ids  # those that count
     values: Floats
     cells: Ids

@@ -1,6 +1,6 @@
 """From counts and a blend of views to one table of weights."""
 
-from textbayes.arrays import Bytes, Floats, Ids, Ints
+from textbayes.arrays import Bytes, Floats, Floats2D, Ids, Ids2D, Ints
 from textbayes.counts.rows import NARROWEST, Rows, cells_of, claim_cell, class_in, open_rows
 from textbayes.jit import needs
 from textbayes.jit.compiling import helper, kernel
@@ -35,11 +35,11 @@ def _write_cells(
 def blend_rows(
     counted: FamilyCounts,
     shares: Shares,
-    blend: Floats,
+    blend: Floats2D,
     first: int,
     last: int,
     batch: Singles,
-    places: Ids,
+    places: Ids2D,
     values: Floats,
     alive: Bytes,
 ) -> None:

@@ -5,9 +5,9 @@ count is read as the difference. So threads share the model, and never change it
 """
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from textbayes.arrays import Bools, Floats, Ids, Ints
+from textbayes.arrays import Bools, Floats, Floats2D, Ids, Ids2D, Ints, Ints2D
 from textbayes.counts.rows import cells_of, class_in, find_cell
 from textbayes.jit.compiling import helper, inline, kernel
 from textbayes.jit.intrinsics import prefetch
@@ -61,8 +61,10 @@ class Groups(NamedTuple):
 class LeftOutScores(NamedTuple):
     """By case."""
 
-    candidates: Ids  # its own class, and then the rivals
-    leads: Singles  # by rival, family and view: the rival's score less the own class's
+    candidates: Ids2D  # its own class, and then the rivals
+    leads: Annotated[
+        Singles, 3
+    ]  # by rival, family and view: the rival's score less the own class's
     class_weights: Ints  # of the group's texts in the own class
     novel: Bools  # whether it has a feature that no other text of its class has
     coverage: Ids
@@ -74,10 +76,10 @@ class Workspace(NamedTuple):
 
     feature_cells: Ints
     fragment_cells: Ints
-    totals: Ints  # by class and family
+    totals: Ints2D  # by class and family
     weights: Ints  # by class
     labels: Ids  # the group's classes
-    inverse: Floats  # as in `Shares`, without the group. Set only for its classes
+    inverse: Floats2D  # as in `Shares`, without the group. Set only for its classes
     shrinkage: Floats  # by family: the share of its counts that is left
     votes: Floats  # by class
     scores: Singles  # by candidate, family and view

@@ -1,6 +1,6 @@
 """What word vectors say of a learnt text, by centroids that lack it and its copies."""
 
-from textbayes.arrays import Floats, Ids
+from textbayes.arrays import Floats, Floats2D, Ids, Ids2D
 from textbayes.jit.compiling import helper, kernel
 from textbayes.text.weighting import damping
 from textbayes.tuning.families import PARAMETERS
@@ -20,7 +20,12 @@ def _take_group(groups: Groups, group: int, texts: Ids, tokens: Ids, taken: Floa
 
 @kernel
 def leave_vectors_out(
-    centroids: Centroids, texts: Ids, tokens: Ids, groups: Groups, taken: Floats, out: LeftOutScores
+    centroids: Centroids,
+    texts: Ids2D,
+    tokens: Ids,
+    groups: Groups,
+    taken: Floats2D,
+    out: LeftOutScores,
 ) -> None:
     """Add to the cases that `leave_out` has scored. `taken` is zeros, by class and then for all."""
     whole, first_entries = taken[len(taken) - 1], groups.first_entries

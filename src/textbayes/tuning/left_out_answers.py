@@ -42,7 +42,7 @@ def norm_of(cases: Cases, counts: Counts) -> Norm:
 
 
 def _typicalities(norm: Norm, facts: Ids) -> Floats:
-    return np.asarray(typicality.py_func(norm, facts[:, COVERAGE], facts[:, TOKENS]))  # type: ignore[attr-defined]
+    return np.asarray(typicality(norm, facts[:, COVERAGE], facts[:, TOKENS]))
 
 
 def record_of(

@@ -1,11 +1,11 @@
 """Penalised softmax regression by Newton's method: the log loss, its gradient and its Hessian."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from textbayes.arrays import Floats, Ids
+from textbayes.arrays import Floats, Floats2D, Ids2D
 from textbayes.jit.compiling import kernel, vectorised
 from textbayes.jit.intrinsics import add_four
 from textbayes.tuning.views import Singles
@@ -16,18 +16,18 @@ _NEGLIGIBLE = 1e-4  # in the Hessian, which only steers the steps
 class Regression(NamedTuple):
     """By case. Its own class is candidate 0, and has the score 0."""
 
-    candidates: Ids  # which bias each has
-    leads: Singles  # by rival and parameter
-    offsets: Floats  # by rival: the fixed part of its score
+    candidates: Ids2D  # which bias each has
+    leads: Annotated[Singles, 2]  # by rival and parameter
+    offsets: Floats2D  # by rival: the fixed part of its score
     weights: Floats
 
 
 class Derivatives(NamedTuple):
     gradient: Floats
-    hessian: Floats
+    hessian: Floats2D
     bias_gradient: Floats
     bias_hessian: Floats  # a diagonal that bounds the true one, which would be classes²
-    coupling: Floats  # the Hessian's block by class and parameter
+    coupling: Floats2D  # the Hessian's block by class and parameter
 
 
 @vectorised
@@ -70,7 +70,7 @@ def _weigh_case(
 
 @kernel
 def log_loss(
-    problem: Regression, mix: Floats, bias: Floats, second: bool, work: Floats, out: Derivatives
+    problem: Regression, mix: Floats, bias: Floats, second: bool, work: Floats2D, out: Derivatives
 ) -> float:
     """Return the loss, and add its first derivatives to `out`, and on request the `second`.
 
@@ -110,11 +110,11 @@ def score_held_out(
     problem: Regression,
     mix: Floats,
     bias: Floats,
-    covariance: Floats,
+    covariance: Floats2D,
     bias_variance: Floats,
     pulls: Floats,
-    work: Floats,
-    out: Floats,
+    work: Floats2D,
+    out: Floats2D,
 ) -> None:
     """Write the rivals' scores, less their offsets, by a blend fitted without the case.
 

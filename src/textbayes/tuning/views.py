@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textbayes.arrays import Bytes, Floats, Ints
+from textbayes.arrays import Bytes, Floats2D, Ints2D
 from textbayes.counts.rows import Rows, cells_of, class_in
 from textbayes.jit.compiling import helper, inline, kernel
 from textbayes.tuning.families import VIEWS
@@ -28,7 +28,7 @@ NARROW = 4  # rows up to this wide are quicker to sum again than to look up
 class FamilyCounts(NamedTuple):
     rows: Rows
     families: Bytes  # by feature
-    sums: Floats  # by feature, what `row_sums` gives; filled only for wide rows
+    sums: Floats2D  # by feature, what `row_sums` gives; filled only for wide rows
 
 
 class Shares(NamedTuple):
@@ -36,8 +36,8 @@ class Shares(NamedTuple):
     per_weight: float  # likewise, a sum of sample weights
     texts: float
     classes: float
-    totals: Floats  # by family and class, in average texts
-    inverse: Floats  # by family and class: 1 / the class's share of the family's counts
+    totals: Floats2D  # by family and class, in average texts
+    inverse: Floats2D  # by family and class: 1 / the class's share of the family's counts
 
 
 @inline
@@ -78,7 +78,7 @@ def sum_wide_rows(counted: FamilyCounts, shares: Shares) -> None:
 
 
 @kernel
-def sum_families(rows: Rows, families: Bytes, out: Ints) -> None:
+def sum_families(rows: Rows, families: Bytes, out: Ints2D) -> None:
     for feature in range(len(families)):
         for cell in range(*cells_of(rows.spans, feature)):
             out[families[feature], class_in(rows.owners, cell)] += rows.counts[cell]

@@ -7,11 +7,12 @@ A sum of vectors has one more column, which counts them.
 """
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from textbayes.arrays import Array, Floats, Ids, Ints
+from textbayes.arrays import Array, Floats, Floats2D, Ids, Ids2D, Ints
 from textbayes.counts.counts import Counts
 from textbayes.counts.rows import Rows, cells_of, class_in
 from textbayes.jit.compiling import kernel, vectorised
@@ -26,9 +27,9 @@ _ROWS_AT_ONCE = 1 << 10  # whose floats stay in the cache
 class Centroids(NamedTuple):
     offsets: Ints  # by feature, into `pieces`
     pieces: Ids
-    table: Array
+    table: Annotated[NDArray[np.int8], 2]
     usual_length: float
-    sums: Floats  # by class
+    sums: Floats2D  # by class
     total: Floats
 
 
@@ -63,7 +64,7 @@ def piece_weights(centroids: Centroids, factor: float, out: Floats) -> None:
 
 
 @kernel
-def count_pieces(rows: Rows, offsets: Ints, places: Ints, out: Floats) -> None:
+def count_pieces(rows: Rows, offsets: Ints, places: Ints, out: Floats2D) -> None:
     for word in range(len(offsets) - 1):
         for at in range(offsets[word], offsets[word + 1]):
             for cell in range(*cells_of(rows.spans, word)):
@@ -84,7 +85,7 @@ def _add(source: Array, out: Ids) -> None:
 
 
 @kernel
-def _sum_vectors(centroids: Centroids, listing: Listing, out: Ids) -> None:
+def _sum_vectors(centroids: Centroids, listing: Listing, out: Ids2D) -> None:
     for text in range(len(out)):
         for word in listing.ids[listing.offsets[text] : listing.offsets[text + 1]]:
             for at in range(centroids.offsets[word], centroids.offsets[word + 1]):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textbayes.arrays import Array, Bytes, Ids, Ints, enlarged
+from textbayes.arrays import Array, Bytes, Ids, Ints, Ints2D, enlarged
 from textbayes.jit import needs
 from textbayes.jit.compiling import inline, kernel
 from textbayes.vocabulary.hash_table import HashTable, look_up_all, write_spelling
@@ -45,7 +45,7 @@ def list_fragments(
     words: Ids,
     first: int,
     text: Bytes,
-    keys: Ints,
+    keys: Ints2D,
     offsets: Ints,
     out: Ids,
 ) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textbayes.arrays import Bytes, Ids, Ints
+from textbayes.arrays import Bytes, Ids, Ints, Ints2D
 from textbayes.jit import needs
 from textbayes.jit.compiling import helper, inline, kernel
 from textbayes.jit.intrinsics import load8, prefetch, store8
@@ -29,7 +29,7 @@ _BLOCK = 256  # keys whose memory fits the first-level cache together
 
 class HashTable(NamedTuple):
     slots: NDArray[np.uint32]  # 0, or id + 1 under the hash bits that the slot's index leaves over
-    keys: Ints  # by id; at most half as many as slots
+    keys: Ints2D  # by id; at most half as many as slots
     spellings: Bytes  # of the long keys
     used: Ints  # how many keys, and how many bytes of spellings
 
@@ -92,7 +92,7 @@ def expect(table: HashTable, low: int, high: int) -> None:
     prefetch(table.slots, hash_key(low, high) & (len(table.slots) - 1))
 
 
-@helper
+@inline
 def look_up_all(table: HashTable, keys: Ints, source: Bytes, insert: bool, out: Ids) -> int:
     """Write the first `len(out)` keys' ids. Returns needs.VOCABULARY or needs.NOTHING.
 
