@@ -18,7 +18,7 @@ from sklearn.naive_bayes import ComplementNB, MultinomialNB
 from sklearn.preprocessing import MultiLabelBinarizer
 
 import textbayes
-from textbayes import NaiveBayes
+from textbayes import AutoNaiveBayes, NaiveBayes
 from textbayes.counts import snapshot
 from textbayes.errors import ChangeError, DataError, SettingsError
 
@@ -27,7 +27,7 @@ NEW, NEW_LISTS = tagged(200, labels=7, seed=2)
 MATRIX = MultiLabelBinarizer().fit_transform(LISTS)
 
 
-@pytest.fixture(params=[NaiveBayes])
+@pytest.fixture(params=[NaiveBayes, AutoNaiveBayes])
 def kind(request):
     return request.param
 

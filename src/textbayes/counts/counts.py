@@ -59,7 +59,11 @@ class Counts:
 
     @property
     def texts(self) -> int:
-        return int(self.sizes[: 1 if self.multilabel else None, DOCUMENTS].sum())
+        return self.in_all(self.sizes[:, DOCUMENTS])
+
+    def in_all(self, by_class: Ints) -> int:
+        """The sum of a number over the texts, from its sums by class."""
+        return int(by_class[EVERY_TEXT] if self.multilabel else by_class.sum())
 
     def counted_classes(self) -> Ids:
         """The numbers of the classes that have texts, by label. EVERY_TEXT is first, or absent."""
@@ -83,6 +87,9 @@ class Counts:
         """By class. Each text without a fingerprint is taken for another."""
         remembered = np.bincount(self.fingerprints.table[:, LABEL], minlength=len(self.classes))
         return remembered + self.unremembered()
+
+    def distinct(self) -> int:
+        return self.in_all(self.distinct_texts())
 
     def labels(self) -> list[Label]:
         return [self.classes.labels[number] for number in self.sorted_classes().tolist()]

@@ -13,6 +13,7 @@ from textbayes.model.model import Model
 from textbayes.text.analyzer import Analyzer
 from textbayes.text.settings import TextSettings
 from textbayes.tuning.estimate import Tuning
+from textbayes.tuning.label_method import LabelMethod
 from textbayes.tuning.tuned_method import SETTINGS, TunedMethod
 from textbayes.vectors.table import Vectors
 
@@ -54,7 +55,9 @@ class AutoNaiveBayes(Estimator):
         vectors = options.vectors(self.vectors)
         tally = run(Job(analyzer, remembering=True))
         class_weight = options.by_class("class_weight", self.class_weight, tally.counts.labels())
-        return TunedMethod(analyzer, tally.counts, class_weight, vectors).start(tally.sample)
+        return _kind(tally.counts)(analyzer, tally.counts, class_weight, vectors).start(
+            tally.sample
+        )
 
     def _restore(
         self, analyzer: Analyzer, counts: Counts, saved: dict[str, Any], arrays: dict[str, Array]
@@ -63,5 +66,9 @@ class AutoNaiveBayes(Estimator):
         self.class_weight = options.as_option(saved["method"]["class_weight"])
         class_weight = options.by_class("class_weight", self.class_weight, counts.labels())
         self.vectors = Vectors.restored(saved["method"].get("vectors"), arrays)
-        method = TunedMethod(analyzer, counts, class_weight, self.vectors)
+        method = _kind(counts)(analyzer, counts, class_weight, self.vectors)
         return method.restore(saved["method"], arrays)
+
+
+def _kind(counts: Counts) -> type[TunedMethod]:
+    return LabelMethod if counts.multilabel else TunedMethod

@@ -14,7 +14,7 @@ from textbayes.inputs.chunks import one_text
 from textbayes.inputs.labels import EVERY_TEXT, NO_LABEL, Classes, Label
 from textbayes.scoring.score_texts import JOINT, Trace
 from textbayes.scoring.scorer import Scorer
-from textbayes.scoring.weights import log_ratios
+from textbayes.scoring.weights import log_ratios, tapered
 from textbayes.vocabulary.keys import KIND_BITS, KIND_SHIFT, PIECE
 
 REMEMBERED = "[learnt text]"
@@ -49,6 +49,11 @@ def explain_text(
 
     ids = scratch.ids[: trace.counted]
     evidence = scratch.values[: trace.counted] * log_ratios(weights, ids, *pair)
+    start = float(np.subtract(*(weights.blank if trace.blank else weights.bias)[pair]))
+    if weights.taper and not trace.blank:
+        total = evidence.sum()
+        start, end = tapered(np.array([start, start + total]), weights.taper).tolist()
+        evidence *= (end - start) / (total or 1)
     shares, unknown = np.zeros(len(found)), np.flatnonzero(~known[: trace.tokens])
     shares[known] = _shared(ids[: trace.known], evidence[: trace.known], found[known])
     owners = names[scratch.cells[trace.known : trace.counted]]
@@ -62,7 +67,6 @@ def explain_text(
     shown = known | (shares != 0)
     parts = list(zip(names[shown], shares[shown].tolist(), spans[shown].tolist(), strict=True))
 
-    start = float(np.subtract(*(weights.blank if trace.blank else weights.bias)[pair]))
     absence = float(np.subtract(*(weights.bias - weights.prior)[pair]))
     memory = float(log_odds - start - shares.sum()) if verdicts.learnt[0] else 0.0
     if verdicts.learnt[0]:

@@ -11,7 +11,7 @@ from textbayes.jit import needs
 from textbayes.jit.compiling import helper, inline, kernel
 from textbayes.jit.pinning import Pinned, unpin
 from textbayes.scoring.familiarity import coverage, typicality
-from textbayes.scoring.weights import KNEE, Memory, Weights, add_scores
+from textbayes.scoring.weights import KNEE, Memory, Weights, add_scores, tapered
 from textbayes.text.extract import Recipe, extract, ignore_token
 from textbayes.text.identify import fingerprint
 from textbayes.text.scratch import Scratch
@@ -255,7 +255,7 @@ def _gain_of_labels(weights: Weights, tokens: float, scores: Floats) -> float:
     for label in range(len(weights.bias) * (weights.compression > 0)):
         best = max(best, scores[label] - weights.bias[label])
     stretch = min(max(tokens, 1), weights.longest) ** weights.stretch
-    return float(stretch * (1 + (best - absent) / KNEE) ** -weights.compression)
+    return float(stretch * (1 + stretch * (best - absent) / KNEE) ** -weights.compression)
 
 
 @inline
@@ -353,6 +353,8 @@ def score_texts(task: Pinned[Task], first: int, level: int) -> tuple[int, int]:
             _rescale(weights, scratch, count, tokens - unknown * (1 - fade), scores[1:])
         out.known[text] = _knows_a_word(weights, scratch, total, tokens, matches)
         blank = not out.known[text] and _blank_if_unmoved(weights, scores[1:])
+        for label in range(1, len(weights.bias) * (weights.taper > 0 and not blank)):
+            scores[label + 1] = tapered(scores[label + 1], weights.taper)
         trace = scratch.trace
         trace[0], trace[1], trace[2], trace[3], trace[4] = tokens, total, known, count, blank
         out.learnt[text] = False

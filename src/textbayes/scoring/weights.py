@@ -7,7 +7,7 @@ With several labels for a text, a label's log odds are its score less that of cl
 which here stands for the label's absence.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from textbayes.scoring.familiarity import NO_NORM, Norm
 from textbayes.vocabulary.hash_table import ABSENT, HashTable
 
 KNEE = 2.0
+TAPER_FROM = -2.0  # log odds
 
 
 class Memory(NamedTuple):
@@ -57,10 +58,20 @@ class Weights(NamedTuple):
     threshold: float = 0.0  # with several labels, the probability from which one is given
     stretch: float = 0.0  # with several labels, the evidence grows as the tokens to this power,
     longest: float = 0.0  # up to so many
+    taper: float = 0.0  # with several labels: see `tapered`
 
     @property
     def multilabel(self) -> bool:
         return self.threshold > 0
+
+
+@inline
+def tapered(log_odds: Any, taper: float) -> Any:
+    """Words tell an unlikely label from a likely one better than that from a sure one.
+
+    It takes numbers or arrays.
+    """
+    return log_odds - taper * np.maximum(log_odds - TAPER_FROM, 0.0)
 
 
 @inline

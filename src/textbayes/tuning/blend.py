@@ -1,13 +1,14 @@
 """The self-tuned way from counts to weights."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from textbayes.arrays import Floats, Ids
 from textbayes.counts.count_texts import LARGEST_TOTAL, ONE
 from textbayes.counts.counts import WEIGHT, Counts
+from textbayes.counts.rows import Owners
 from textbayes.inputs.labels import Label
 from textbayes.methods.balance import ByClass, class_factors, values_by_class
 from textbayes.scoring.weights import Weights
@@ -46,7 +47,7 @@ class Blend:
         }
 
     @classmethod
-    def from_json(cls, saved: dict[str, Any], shape: tuple[int, ...]) -> "Blend":
+    def from_json(cls, saved: dict[str, Any], shape: tuple[int, ...]) -> Self:
         mix = np.array(saved["mix"], np.float64).reshape(shape)
         blend = cls(
             mix, saved["bias"], Scale(*map(float, saved["scale"])), float(saved["compression"])
@@ -73,6 +74,13 @@ class Blend:
         tuned = values_by_class(self.bias, counts, 0.0)
         return np.asarray(tuned + np.log(class_factors(class_weight, counts)))
 
+    def _blank(self, counts: Counts, class_weight: ByClass) -> Floats:
+        weights = counts.sizes[:, WEIGHT].clip(1) * class_factors(class_weight, counts)
+        return np.asarray(np.log(weights / weights.sum()))
+
+    def _adjust(self, counts: Counts, owners: Owners, values: Floats, by_piece: Floats) -> None:
+        """Change weights class by class, before any are folded into words'."""
+
     def weights(
         self, counts: Counts, prepared: Prepared, class_weight: ByClass, threads: int
     ) -> Weights:
@@ -94,8 +102,8 @@ class Blend:
         folded = np.any([offsets[1:] > offsets[:-1] for offsets, _ in folds], axis=0)
         dense_cells = classes * np.count_nonzero(folded & (spans[: len(folded), 1] < classes))
         values, alive = np.zeros(free + dense_cells), np.ones(len(spans), np.uint8)
+        by_piece = values[len(owners) : free].reshape(-1, classes)
         if centroids:
-            by_piece = values[len(owners) : free].reshape(-1, classes)
             piece_weights(centroids, self.mix[VECTORS, 0], by_piece)
 
         def work(batch: tuple[Any, Ids], part: tuple[FamilyCounts, int, int, int]) -> None:
@@ -111,6 +119,7 @@ class Blend:
             for first in range(0, len(counted.families), _ROWS_AT_ONCE)
         ]
         share_out(parts, _new_batch, work, threads)
+        self._adjust(counts, owners, values, by_piece)
 
         bias = self.biases(counts, class_weight)
         weights = Weights(
@@ -122,8 +131,8 @@ class Blend:
             norms=np.zeros(classes),
             bias=bias,
             prior=bias,
-            blank=_log_priors(counts, class_weight),
-            order=evidence.order,
+            blank=self._blank(counts, class_weight),
+            order=counts.sorted_classes(),
             fragments=prepared.fragments.vocabulary.table,
             first_fragment=features,
             compression=self.compression,
@@ -133,11 +142,6 @@ class Blend:
         for offsets, ids in folds:
             free = fold_fragments(weights, offsets, ids, free)
         return weights
-
-
-def _log_priors(counts: Counts, class_weight: ByClass) -> Floats:
-    weights = counts.sizes[:, WEIGHT].clip(1) * class_factors(class_weight, counts)
-    return np.asarray(np.log(weights / weights.sum()))
 
 
 def _new_batch() -> tuple[Any, Ids]:

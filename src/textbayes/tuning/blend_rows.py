@@ -21,9 +21,9 @@ from textbayes.tuning.views import (
 
 @helper
 def _write_cells(
-    batch: Singles, places: Ids, size: int, texts: float, blend: Floats, values: Floats
+    batch: Singles, places: Ids, size: int, shares: Shares, blend: Floats, values: Floats
 ) -> None:
-    compute_views(batch, size, texts)
+    compute_views(batch, size, shares.texts, shares.several)
     for at in range(size):
         weight = 0.0
         for view in range(VIEWS):
@@ -56,9 +56,9 @@ def blend_rows(
             places[size, 0], places[size, 1] = cell, family
             size += count > 0
             if size == BATCH:
-                _write_cells(batch, places, size, shares.texts, blend, values)
+                _write_cells(batch, places, size, shares, blend, values)
                 size = 0
-    _write_cells(batch, places, size, shares.texts, blend, values)
+    _write_cells(batch, places, size, shares, blend, values)
 
 
 @kernel

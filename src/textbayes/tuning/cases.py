@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from textbayes.arrays import Array, Floats, Ids, Ints
 from textbayes.tuning.families import PARAMETERS
-from textbayes.tuning.leave_out import DRAWN, MOST_RIVALS, STRONGEST
+from textbayes.tuning.leave_out import DRAWN, MOST_LABELS, STRONGEST
 
 NO_CLASS = -1
 
@@ -28,7 +28,7 @@ _ARRAYS = {"fingerprints": "int64", "candidates": "int32", "leads": "float16", "
 
 
 class Cases(NamedTuple):
-    """A case is a text with one of its labels."""
+    """A case is a text with one of its labels; or with EVERY_TEXT, where it can have several."""
 
     fingerprints: Ints
     candidates: Ids  # its own class and the rivals, or NO_CLASS. Without a rival it is unscored
@@ -51,8 +51,9 @@ class Cases(NamedTuple):
     def offsets(self) -> Floats:
         """By rival, the log of how many classes it stands for. NO_CLASS stands for none."""
         offsets = np.zeros(self.leads.shape[:2])
-        others = (self.facts[:, CLASSES] - 1 - STRONGEST) / DRAWN
-        offsets[:, STRONGEST:] = np.log(others.clip(1))[:, None]
+        strongest = max(self.leads.shape[1] - DRAWN, STRONGEST)
+        others = (self.facts[:, CLASSES] - 1 - strongest) / DRAWN
+        offsets[:, strongest:] = np.log(others.clip(1))[:, None]
         return np.where(self.candidates[:, 1:] == NO_CLASS, -1e6, offsets)
 
     def scores(self, mix: Floats) -> Floats:
@@ -117,7 +118,7 @@ def restored(arrays: dict[str, Array], classes: int, parameters: int) -> Cases:
         [each.dtype.name for each in cases] == list(_ARRAYS.values())
         and [each.shape for each in cases] == shapes
         and width in (PARAMETERS, parameters)
-        and 1 <= rivals <= MOST_RIVALS
+        and 1 <= rivals <= MOST_LABELS
         and ((cases.candidates >= NO_CLASS) & (cases.candidates < classes)).all()
         and (cases.labels >= 0).all()
         and (cases.facts[:, GROUP_SIZE:LATER] > 0).all()

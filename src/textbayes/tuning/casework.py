@@ -48,6 +48,11 @@ class Agenda(NamedTuple):
     tokens: Array  # of all texts that are to have a case
 
 
+def most_texts(counts: Counts) -> int:
+    """With several labels a case holds twice as many scores."""
+    return MOST_TEXTS // 2 if counts.multilabel else MOST_TEXTS
+
+
 def plan(cases: Cases, texts: Contents, counts: Counts) -> Agenda:
     """The cases are those of the learnt texts with the smallest fingerprints."""
     table = counts.fingerprints.table
@@ -57,9 +62,10 @@ def plan(cases: Cases, texts: Contents, counts: Counts) -> Agenda:
     if not labels.all():
         texts, labels = texts.take(np.flatnonzero(labels)), labels[labels > 0]
     at_hand = texts.identities.fingerprints
+    labels = labels.clip(max=1) if counts.multilabel else labels
 
     known, firsts = np.unique(np.append(cases.fingerprints, at_hand), return_index=True)
-    tokens = np.append(cases.facts[:, TOKENS], texts.tokens)[firsts][:MOST_TEXTS]
+    tokens = np.append(cases.facts[:, TOKENS], texts.tokens)[firsts][: most_texts(counts)]
     tokens = tokens[tokens.clip(max=MOST_TOKENS // _FEWEST_TEXTS).cumsum() <= MOST_TOKENS]
     highest = known[len(tokens) - 1] if len(tokens) else -1
     if (dropped := cases.fingerprints > highest).any():
@@ -73,7 +79,7 @@ def plan(cases: Cases, texts: Contents, counts: Counts) -> Agenda:
 
 def growth(cases: Cases, counts: Counts) -> Floats:
     """By case, the log of the factor by which the model has grown since it was scored."""
-    return np.asarray(np.log(counts.distinct_texts().sum() / cases.facts[:, MODEL_SIZE]))
+    return np.asarray(np.log(counts.distinct() / cases.facts[:, MODEL_SIZE]))
 
 
 class Work(NamedTuple):
@@ -119,7 +125,7 @@ def carry_out(
     copy_fact(old, new, LATER)
 
     grouped = np.unique(new.fingerprints[new.facts[:, GROUP_SIZE] > 1])[:_MOST_PROBES]
-    rows = fingerprints.searchsorted(grouped)
+    rows = fingerprints.searchsorted(grouped[: 0 if counts.multilabel else None])
     probes = score(rows, rows)[0] if len(rows) else NO_CASES
     return Work(
         joined([old.take(~np.isin(old.fingerprints, new.fingerprints)), new]), probes, needed

@@ -21,9 +21,9 @@ from textbayes.tuning.cases import (
 from textbayes.tuning.families import WITH_VECTORS
 from textbayes.tuning.regression import Fit, Weighed, effective_size
 
-_MOST_GROWTH = 0.35  # of the log of the model's size, since a case was scored
-_LEARNING_RATE = 0.45  # the error rate falls at most as the number of texts to this power
-_MOST_DOUBT = 0.03  # the standard error, plus what the model's change of size may amount to
+MOST_GROWTH = 0.35  # of the log of the model's size, since a case was scored
+LEARNING_RATE = 0.45  # the error rate falls at most as the number of texts to this power
+MOST_DOUBT = 0.03  # the standard error, plus what the model's change of size may amount to
 _MOST_UNTESTED = 0.02  # the share of texts in classes that have no case to go by
 FEWEST_COPIES = 0.05  # the share of rows with a copy, from which they get a figure of their own
 
@@ -39,14 +39,16 @@ class Tuning:
     evidence: dict[str, float] = field(default_factory=dict)
     """Each family of features, with its share of the evidence."""
     margin: float | None = None
-    """Half the width of the 95 % interval of `accuracy`."""
+    """Half the width of the 95 % interval of `accuracy`, or of `micro_f1`."""
     accuracy_with_copies: float | None = None
     """Where the training texts repeat, the accuracy to expect on more rows that repeat alike."""
+    micro_f1: float | None = None
+    """With several labels for a text, this takes the place of `accuracy`."""
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Tuning":
         tuning = cls(**saved)
-        rates = tuning.accuracy, tuning.margin, tuning.accuracy_with_copies
+        rates = tuning.accuracy, tuning.margin, tuning.accuracy_with_copies, tuning.micro_f1
         shares = [*(rate for rate in rates if rate is not None), *tuning.evidence.values()]
         if type(tuning.texts) is not int or not all(0 <= share <= 1 for share in shares):
             raise ValueError("tuning")
@@ -69,12 +71,7 @@ def findings(data: Weighed, fitted: Fit, counts: Counts, log_factors: Floats) ->
     cases = data.cases if data.scored.all() else data.cases.take(data.scored)
     right = verdicts_of(cases, fitted, log_factors)
     leads = -cases.leads[:, 0].sum(axis=0, dtype=np.float64).reshape(fitted.mix.shape) * fitted.mix
-    by_family = leads.sum(axis=1).clip(0)
-    ranked = sorted(
-        zip((family.name for family in WITH_VECTORS), by_family.tolist(), strict=False),
-        key=lambda each: -each[1],
-    )
-    evidence = {name: lead / float(by_family.sum()) for name, lead in ranked if lead > 0}
+    evidence = family_shares(leads)
     texts = len(np.unique(cases.fingerprints))
 
     trial = fair_trial(data, right, fitted.fair, counts)
@@ -82,17 +79,25 @@ def findings(data: Weighed, fitted: Fit, counts: Counts, log_factors: Floats) ->
         return Tuning(texts, None, evidence, None, _with_copies(data, right, None, counts))
     accuracy = float(np.average(right[trial.rows], weights=trial.weights))
     error = _standard_error(accuracy, trial.size)
-    bias = _LEARNING_RATE * trial.drift * min(1 - accuracy, 2 * accuracy)
+    bias = LEARNING_RATE * trial.drift * min(1 - accuracy, 2 * accuracy)
     # A drawn rival that wins shows that one of the classes which it stands for might have too.
     rivals = fitted.held_out + rival_leads(log_factors, cases.candidates)
     stood_for, won = np.exp(cases.offsets()), rivals >= 0
     hidden = (won * (stood_for - 1).clip(0)).sum(axis=1) * ~(won & (stood_for == 1)).any(axis=1)
     unscored = float(np.average(hidden[trial.rows], weights=trial.weights)) / 2
     bias += unscored
-    with_copies = _with_copies(data, right, trial if unscored < _MOST_DOUBT / 2 else None, counts)
-    if error + bias > _MOST_DOUBT:
+    with_copies = _with_copies(data, right, trial if unscored < MOST_DOUBT / 2 else None, counts)
+    if error + bias > MOST_DOUBT:
         return Tuning(texts, None, evidence, None, with_copies)
     return Tuning(texts, accuracy, evidence, 1.96 * error + bias, with_copies)
+
+
+def family_shares(leads: Floats) -> dict[str, float]:
+    """From what each family's views add for the right answers, its share, largest first."""
+    by_family = leads.sum(axis=1).clip(0)
+    names = (family.name for family in WITH_VECTORS)
+    ranked = sorted(zip(names, by_family.tolist(), strict=False), key=lambda each: -each[1])
+    return {name: lead / float(by_family.sum()) for name, lead in ranked if lead > 0}
 
 
 def verdicts_of(scored: Cases, fitted: Fit, log_factors: Floats) -> Bools:
@@ -103,11 +108,11 @@ def verdicts_of(scored: Cases, fitted: Fit, log_factors: Floats) -> Bools:
 
 def describes(facts: Ids, growth: Floats, most_lag: float) -> Bools:
     """By case, whether today's model is near enough to the one that scored it."""
-    return np.asarray((growth >= -_MOST_GROWTH) & (growth <= most_lag) & (facts[:, OUTDATED] == 0))
+    return np.asarray((growth >= -MOST_GROWTH) & (growth <= most_lag) & (facts[:, OUTDATED] == 0))
 
 
 def fair_trial(
-    data: Weighed, right: Bools, fair: Bools, counts: Counts, most_lag: float = _MOST_GROWTH
+    data: Weighed, right: Bools, fair: Bools, counts: Counts, most_lag: float = MOST_GROWTH
 ) -> Trial | None:
     """Only cases scored by a model much like today's, weighted to the mix of its classes."""
     facts, labels = data.cases.facts[data.scored], data.cases.labels[data.scored]
@@ -123,7 +128,7 @@ def fair_trial(
     order = counts.sorted_classes()
     whole = np.bincount(data.cases.labels, data.weights, len(order))
     tested = np.bincount(labels[usable], weights[usable], len(order))
-    represented = len(data.weights) >= min(counts.distinct_texts().sum() / 2, 400)
+    represented = len(data.weights) >= min(counts.distinct() / 2, 400)
     if not represented or whole[tested == 0].sum() > _MOST_UNTESTED * whole.sum():
         return None
     rows = np.flatnonzero(usable)
@@ -159,14 +164,13 @@ def _with_copies(data: Weighed, right: Bools, trial: Trial | None, counts: Count
             near = exact + lone_share * accuracy
             grouped_share = lone_share * grouped.sum() / lone.sum()
             lone_error = lone_share * (
-                _standard_error(accuracy, lone.sum())
-                + _LEARNING_RATE * trial.drift * (1 - accuracy)
+                _standard_error(accuracy, lone.sum()) + LEARNING_RATE * trial.drift * (1 - accuracy)
             )
     doubt = math.hypot(
         lone_error, repeated / rows * _standard_error(recalled / max(repeated, 1), repeated)
     )
     enough = repeated / rows + grouped_share >= FEWEST_COPIES and not counts.unremembered().any()
-    return float(near) if enough and doubt <= _MOST_DOUBT else None
+    return float(near) if enough and doubt <= MOST_DOUBT else None
 
 
 def _recall(table: Ints) -> tuple[int, int, float]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from textbayes.arrays import Bytes, Ids, Ints
 from textbayes.counts.counts import WEIGHT, Counts
+from textbayes.inputs.labels import EVERY_TEXT
 from textbayes.tuning.blend_rows import count_fragments
 from textbayes.tuning.families import FAMILIES, FAMILY_OF_KIND, FRAGMENTS, WORDS
 from textbayes.tuning.leave_out import Evidence
@@ -65,7 +66,7 @@ def prepare(
             (fragments, np.full(fragments.features, FRAGMENTS, np.uint8)),
         )
     ]
-    order = counts.sorted_classes()
+    order = counts.counted_classes()
     shares = _shares(counts, tables, scale, len(order))
     if len(counts.classes) > 2:
         for counted in tables:
@@ -89,11 +90,13 @@ def _shares(counts: Counts, tables: list[FamilyCounts], scale: Scale, classes: i
     sums = np.zeros((FAMILIES, len(counts.classes)), np.int64)
     for counted in tables:
         sum_families(counted.rows, counted.families, sums)
-    texts = max(counts.sizes[:, WEIGHT].sum() / scale.weight, 1.0)
-    whole = sums.sum(axis=1, keepdims=True) / scale.per_feature
+    texts = max(counts.in_all(counts.sizes[:, WEIGHT]) / scale.weight, 1.0)
+    whole = np.array([[counts.in_all(each)] for each in sums]) / scale.per_feature
     padding = whole / texts / 2 + 1e-9  # half an average text for every class
     totals = sums / scale.per_feature + padding
-    inverse = (whole + classes * padding) / totals
-    return Shares(
-        1 / scale.per_feature, 1 / scale.weight, float(texts), float(classes), totals, inverse
-    )
+    whole += padding * (1 if counts.multilabel else classes)
+    inverse = whole / totals
+    inverse[:, EVERY_TEXT] *= not counts.multilabel
+    units = 1 / scale.per_feature, 1 / scale.weight
+    several = counts.multilabel
+    return Shares(*units, float(texts), float(classes), totals, inverse, whole.ravel(), several)

@@ -19,6 +19,17 @@ class Mix(NamedTuple):
     tfidf: float = 0.0
 
 
+class LabelMix(NamedTuple):
+    """Likewise with several labels for a text, as `compute_label_views` writes them."""
+
+    known: float = 0.0  # the same for every label
+    precision: float = 0.0
+    excess: float = 0.0
+    lift: float = 0.0
+    complement: float = 0.0
+    recall: float = 0.0
+
+
 class Family(NamedTuple):
     name: str
     kinds: tuple[int, ...]  # of the vocabulary's keys
@@ -48,6 +59,19 @@ PARAMETERS = FAMILIES * VIEWS
 WITH_VECTORS = (*ALL, Family("word vectors", (), Mix(5.0), 0.01))
 VECTORS = FAMILIES
 VECTORS_MIX = np.array([family.prior for family in WITH_VECTORS])
+
+# Where tuning starts with several labels, in the order of WITH_VECTORS.
+LABELS_MIX = np.array(
+    [
+        LabelMix(known=-0.3, excess=2.0, lift=0.5, complement=1.0, recall=1.0),
+        LabelMix(known=-0.3, lift=0.5, complement=1.0),
+        LabelMix(known=-0.1, excess=1.0, complement=0.3, recall=0.3),
+        LabelMix(excess=0.5),
+        LabelMix(excess=0.5),
+        LabelMix(excess=2.0),
+        LabelMix(3.0),
+    ]
+)
 
 FAMILY_OF_KIND = np.zeros(keys.KIND_BITS + 1, np.uint8)
 for _number, _family in enumerate(ALL):

@@ -34,6 +34,8 @@ from textbayes.vocabulary.hash_table import ABSENT
 STRONGEST = 5
 DRAWN = 2
 MOST_RIVALS = STRONGEST + DRAWN
+# With several labels, its own class is EVERY_TEXT, and its labels come first among the strongest.
+MOST_LABELS = 14 + DRAWN
 _FRAGMENT_VOTE = 0.3  # of a word's
 
 
@@ -95,7 +97,7 @@ class _Remainder(NamedTuple):
     counted: FamilyCounts
     taken: Ints
     shares: Shares
-    labels: Ids
+    labels: Ids  # those of the group's classes that make up a row's total
     slack: int  # what rounding may leave of a count that the group alone made
     texts: float
 
@@ -182,6 +184,18 @@ def _count_left(rest: _Remainder, feature: int, label: int, work: Workspace) -> 
     return held * rest.shares.per_count, left * rest.shares.per_count
 
 
+@inline
+def _vote_for_labels(
+    counted: FamilyCounts, shares: Shares, feature: int, weight: float, total: float, votes: Floats
+) -> None:
+    inverse = shares.inverse[counted.families[feature]]
+    for cell in range(*cells_of(counted.rows.spans, feature)):
+        label = class_in(counted.rows.owners, cell)
+        count = counted.rows.counts[cell] * shares.per_count
+        precision, recall = count / (total + 1), count * inverse[label] / shares.texts
+        votes[label] += weight * precision * (precision + math.sqrt(recall))
+
+
 @helper
 def _vote(rest: _Remainder, ids: Ids, work: Workspace) -> int:
     """Add a cheap score for every class, by which rivals are chosen.
@@ -203,8 +217,11 @@ def _vote(rest: _Remainder, ids: Ids, work: Workspace) -> int:
             work.unknown[unknown] = feature
             unknown += family == WORDS
             continue
-        weight = math.log1p(shares.texts / others) * total / others / scaled_total
-        weight *= 1 if family == WORDS else _FRAGMENT_VOTE
+        weight = 1 if family == WORDS else _FRAGMENT_VOTE
+        if shares.several:
+            _vote_for_labels(counted, shares, feature, weight, others, work.votes)
+            continue
+        weight *= math.log1p(shares.texts / others) * total / others / scaled_total
         for cell in range(*cells_of(rows.spans, feature)):
             label = class_in(rows.owners, cell)
             work.votes[label] += weight * rows.counts[cell] * shares.inverse[family, label]
@@ -215,7 +232,7 @@ def _vote(rest: _Remainder, ids: Ids, work: Workspace) -> int:
 def _choose_candidates(order: Ids, votes: Floats, label: int, draw: float, out: Ids) -> None:
     """The own class, the strongest rivals, and one from each equal part of the other classes."""
     out[0], votes[label] = label, -1
-    rivals = len(out) - 1 if len(order) == len(out) else STRONGEST
+    rivals = len(out) - 1 - DRAWN * (len(order) > len(out))
     for place in range(1, rivals + 1):
         best = order[0]
         for other in order:
@@ -232,8 +249,8 @@ def _choose_candidates(order: Ids, votes: Floats, label: int, draw: float, out: 
 
 
 @helper
-def _add_views(work: Workspace, size: int, texts: float) -> None:
-    compute_views(work.batch, size, texts)
+def _add_views(work: Workspace, size: int, rest: _Remainder) -> None:
+    compute_views(work.batch, size, rest.texts, rest.shares.several)
     for at in range(size):
         place, value = work.places[at], work.values[at]
         for view in range(VIEWS):
@@ -281,26 +298,26 @@ def _score(
             work.values[size] = factor * scratch.values[index]
             size += left > 0
         if size + len(candidates) > BATCH:
-            _add_views(work, size, rest.texts)
+            _add_views(work, size, rest)
             size = 0
-    _add_views(work, size, rest.texts)
+    _add_views(work, size, rest)
     return unknown, novel, coverage(attested, words)
 
 
 @helper
-def _shrink(shares: Shares, labels: Ids, work: Workspace) -> float:
+def _shrink(shares: Shares, labels: Ids, summed: Ids, work: Workspace) -> float:
     """Note the classes' and families' shares without the group. Returns the texts that are left."""
     weight = 0
     for family in range(FAMILIES):
         taken = 0
-        for label in labels:
+        for label in summed:
             taken += work.totals[label, family]
+        for label in labels:
             total = shares.totals[family, label]
             left = max(total - work.totals[label, family] * shares.per_count, 1e-9)
             work.inverse[family, label] = shares.inverse[family, label] * total / left
-        whole = shares.totals[family, labels[0]] * shares.inverse[family, labels[0]]
-        work.shrinkage[family] = max(1 - taken * shares.per_count / whole, 1e-9)
-    for label in labels:
+        work.shrinkage[family] = max(1 - taken * shares.per_count / shares.wholes[family], 1e-9)
+    for label in summed:
         weight += work.weights[label]
     return max(shares.texts - weight * shares.per_weight, 1.0)
 
@@ -319,7 +336,8 @@ def leave_out(
     for group in range(len(groups.first_texts) - 1):
         classes, rows = _take_group(evidence, listing, groups, group, 1, found, work)
         labels = work.labels[:classes]
-        rest = evidence.shares, labels, rows - 1, _shrink(evidence.shares, labels, work)
+        summed = labels[:1] if evidence.shares.several else labels
+        rest = evidence.shares, summed, rows - 1, _shrink(evidence.shares, labels, summed, work)
         features = _Remainder(evidence.features, work.feature_cells, *rest)
         fragments = _Remainder(evidence.fragments, work.fragment_cells, *rest)
         for text in range(groups.first_texts[group], groups.first_texts[group + 1]):
@@ -331,11 +349,10 @@ def leave_out(
                 ids = listing.ids[listing.offsets[text] : listing.offsets[text + 1]]
                 if len(order) > len(candidates):
                     unknown = _vote(features, ids, work)
-                    _vote(
-                        fragments,
-                        found[: _list_fragments(evidence, work.unknown[:unknown], found)],
-                        work,
-                    )
+                    words = ids if evidence.shares.several else work.unknown[:unknown]
+                    _vote(fragments, found[: _list_fragments(evidence, words, found)], work)
+                for other in range(entry + 1, groups.first_entries[text + 1]):
+                    work.votes[groups.labels[other]] += 1e9 * evidence.shares.several
                 draw = (groups.fingerprints[entry] & 0xFFFF) / 0x10000
                 _choose_candidates(order, work.votes, label, draw, candidates)
 

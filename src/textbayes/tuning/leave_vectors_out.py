@@ -25,10 +25,14 @@ def leave_vectors_out(
     tokens: Ids,
     groups: Groups,
     taken: Floats2D,
+    whole: Floats,
     out: LeftOutScores,
 ) -> None:
-    """Add to the cases that `leave_out` has scored. `taken` is zeros, by class and then for all."""
-    whole, first_entries = taken[len(taken) - 1], groups.first_entries
+    """Add to the cases that `leave_out` has scored.
+
+    `taken` is zeros, by class and then for their sum. `whole` is its row for all texts.
+    """
+    first_entries = groups.first_entries
     for group in range(len(groups.first_texts) - 1):
         first, last = groups.first_texts[group], groups.first_texts[group + 1]
         _take_group(groups, group, texts, tokens, taken)
@@ -44,4 +48,4 @@ def leave_vectors_out(
                         own = score
         for label in groups.labels[first_entries[first] : first_entries[last]]:
             for index in range(len(whole)):
-                taken[label, index] = whole[index] = 0
+                taken[label, index] = taken[len(taken) - 1, index] = 0

@@ -18,7 +18,7 @@ from textbayes.tuning.estimate import describes, fair_trial, verdicts_of
 from textbayes.tuning.regression import Fit, Weighed
 
 # Of the log of the model's size. A model improves as it grows, so older cases err on the safe side.
-_MOST_LAG = 1.2
+MOST_LAG = 1.2
 _LENGTH_PENALTY = 0.1  # in standard deviations of coverage, for one of length squared
 _LEAST_LENGTH_SPREAD = 0.4  # of its log, or texts of one length would make every other strange
 
@@ -26,8 +26,8 @@ _LEAST_LENGTH_SPREAD = 0.4  # of its log, or texts of one length would make ever
 def norm_of(cases: Cases, counts: Counts) -> Norm:
     if len(cases.facts) < FEWEST_LEFT_OUT:
         return NO_NORM
-    facts = cases.facts[describes(cases.facts, growth(cases, counts), _MOST_LAG)]
-    if len(facts) < max(FEWEST_LEFT_OUT, min(counts.distinct_texts().sum() / 4, 200)):
+    facts = cases.facts[describes(cases.facts, growth(cases, counts), MOST_LAG)]
+    if len(facts) < max(FEWEST_LEFT_OUT, min(counts.distinct() / 4, 200)):
         return NO_NORM
     # In one order, so that the order in which texts arrived cannot matter.
     facts = facts[np.lexsort(facts[:, [GROUP_SIZE, TOKENS, COVERAGE]].T)]
@@ -45,6 +45,10 @@ def _typicalities(norm: Norm, facts: Ids) -> Floats:
     return np.asarray(typicality(norm, facts[:, COVERAGE], facts[:, TOKENS]))
 
 
+def are_familiar(norm: Norm, facts: Ids) -> Bools:
+    return np.asarray(~(_typicalities(norm, facts) < norm.least) & (facts[:, COVERAGE] > 0))
+
+
 def record_of(
     data: Weighed, fitted: Fit, counts: Counts, log_factors: Floats
 ) -> TrackRecord | None:
@@ -53,21 +57,19 @@ def record_of(
         return None
     cases = data.cases.take(data.scored)
     right = verdicts_of(cases, fitted, log_factors)
-    trial = fair_trial(data, right, fitted.fair, counts, _MOST_LAG)
+    trial = fair_trial(data, right, fitted.fair, counts, MOST_LAG)
     if trial is None or len(trial.rows) < FEWEST_LEFT_OUT:
         return None
     cases, own = cases.take(trial.rows), [(0, 0), (1, 0)]
     scores = np.pad(fitted.held_out[trial.rows], own) + log_factors[cases.candidates]
     total = np.logaddexp.reduce(scores + np.pad(cases.offsets(), own), axis=1)
-    norm = norm_of(data.cases, counts)
-    strange: Bools = _typicalities(norm, cases.facts) < norm.least
     prior = np.bincount(data.cases.labels, data.weights, len(log_factors))
     prior = prior.clip(prior[prior > 0].min()) * np.exp(log_factors)
     return TrackRecord(
         chosen=cases.candidates[np.arange(len(scores)), scores.argmax(axis=1)],
         right=right[trial.rows],
         confidence=np.exp(scores.max(axis=1) - total),
-        familiar=~strange & (cases.facts[:, COVERAGE] > 0),
+        familiar=are_familiar(norm_of(data.cases, counts), cases.facts),
         weights=trial.weights / trial.weights.mean(),
         groups=cases.facts[:, GROUP_SIZE].astype(np.float64),
         texts=len(scores),

@@ -26,7 +26,7 @@ from textbayes.tuning.temperature import (
 _RIDGE = 150.0  # divided by the square root of the number of cases
 _STIFFNESS = np.repeat([family.stiffness for family in WITH_VECTORS], VIEWS)
 _TEMPERATURE_RIDGE = 10.0  # on scaling the whole prior mix, which few cases can settle
-_LARGEST_GROUP = 20  # a larger group of copies weighs as one of this size
+LARGEST_GROUP = 20  # a larger group of copies weighs as one of this size
 _AFTER_CORRECTIONS = 2.0  # counts of nothing but hard texts understate the evidence in usual ones
 _LEAST_TRUST = 0.05  # in the prior mix
 
@@ -56,7 +56,7 @@ def weighed(cases: Cases, counts: Counts) -> Weighed:
     entries, firsts = find_entries(table, cases.fingerprints, cases.labels), first_entries(table)
     copies = np.add.reduceat(table[:, COPIES], firsts)[firsts.searchsorted(entries, "right") - 1]
     weights = (
-        table[entries, WEIGHTS] / copies * (_LARGEST_GROUP / cases.facts[:, GROUP_SIZE]).clip(max=1)
+        table[entries, WEIGHTS] / copies * (LARGEST_GROUP / cases.facts[:, GROUP_SIZE]).clip(max=1)
     )
     # In one order, so that the order in which texts or classes arrived cannot matter.
     order = np.lexsort((ranks[cases.labels], cases.fingerprints))

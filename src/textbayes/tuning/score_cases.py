@@ -8,6 +8,7 @@ from textbayes.arrays import Array, Bools, Ints
 from textbayes.counts.counts import WEIGHT, Counts
 from textbayes.counts.fingerprints import COPIES, FINGERPRINT, LABEL, WEIGHTS
 from textbayes.inputs.chunks import Chunk
+from textbayes.inputs.labels import EVERY_TEXT
 from textbayes.text.analyzer import Analyzer
 from textbayes.text.extractor import Extractor
 from textbayes.threads import share_out
@@ -16,6 +17,7 @@ from textbayes.tuning.cases import NO_CLASS, Cases
 from textbayes.tuning.evidence import Prepared
 from textbayes.tuning.families import FAMILIES, PARAMETERS, VIEWS
 from textbayes.tuning.leave_out import (
+    MOST_LABELS,
     MOST_RIVALS,
     Evidence,
     Groups,
@@ -46,8 +48,9 @@ def leave_groups_out(
     """
     (entries, first_entries), (evidence, _, vectors, centroids) = learnt, prepared
     text_of = np.repeat(np.arange(texts.rows), np.diff(first_entries))
-    chosen = wanted[text_of]
-    size, rivals = int(chosen.sum()), min(len(evidence.order) - 1, MOST_RIVALS)
+    chosen = wanted[text_of] & ((entries[:, LABEL] == EVERY_TEXT) | (not counts.multilabel))
+    most = MOST_LABELS if counts.multilabel else MOST_RIVALS
+    size, rivals = int(chosen.sum()), min(len(evidence.order) - 1, most)
     out = LeftOutScores(
         candidates=np.empty((size, 1 + rivals), np.int32),
         leads=np.zeros((size, rivals, PARAMETERS + VIEWS * bool(vectors)), np.float32),
@@ -74,11 +77,12 @@ def leave_groups_out(
         leave_out(evidence, listing, members, extractor.scratch, workspace, out)
         if centroids:
             taken = np.zeros((len(counts.classes) + 1, len(centroids.total)))
+            whole = taken[EVERY_TEXT if counts.multilabel else -1]
             sums = text_sums(centroids, listing)
-            leave_vectors_out(centroids, sums, listing.tokens, members, taken, out)
+            leave_vectors_out(centroids, sums, listing.tokens, members, taken, whole, out)
 
     def start() -> tuple[Extractor, Workspace]:
-        return analyzer.extractor(), _workspace(evidence, len(counts.classes))
+        return analyzer.extractor(), _workspace(evidence, len(counts.classes), rivals)
 
     cost = texts.offsets[first_texts] // _PART_BYTES + first_texts // _PART_ROWS
     cuts = np.unique([0, *np.flatnonzero(np.diff(cost)) + 1, len(first_texts) - 1])
@@ -89,14 +93,14 @@ def leave_groups_out(
     facts, sizes = np.zeros((size, cases.FACTS), np.int32), np.diff(first_texts)
     facts[:, cases.TOKENS] = tokens[text_of[chosen]]
     facts[:, cases.GROUP_SIZE] = sizes.repeat(sizes)[text_of[chosen]]
-    facts[:, cases.MODEL_SIZE] = min(counts.distinct_texts().sum(), np.iinfo(np.int32).max)
+    facts[:, cases.MODEL_SIZE] = min(counts.distinct(), np.iinfo(np.int32).max)
     facts[:, cases.CLASSES] = len(evidence.order)
     facts[:, cases.COVERAGE] = out.coverage
     leads = out.leads.clip(-_LARGEST_LEAD, _LARGEST_LEAD, out.leads).astype(np.float16)
     return Cases(entries[chosen, FINGERPRINT], out.candidates, leads, facts), out.novel
 
 
-def _workspace(evidence: Evidence, classes: int) -> Workspace:
+def _workspace(evidence: Evidence, classes: int, rivals: int) -> Workspace:
     return Workspace(
         feature_cells=np.zeros(evidence.features.rows.used[1], np.int64),
         fragment_cells=np.zeros(evidence.fragments.rows.used[1], np.int64),
@@ -106,7 +110,7 @@ def _workspace(evidence: Evidence, classes: int) -> Workspace:
         inverse=np.empty((FAMILIES, classes)),
         shrinkage=np.empty(FAMILIES),
         votes=np.zeros(classes),
-        scores=np.empty((1 + MOST_RIVALS) * PARAMETERS, np.float32),
+        scores=np.empty((1 + rivals) * PARAMETERS, np.float32),
         unknown=np.empty(len(evidence.features.families) + 1, np.int32),
         batch=np.empty(views.BATCH_ITEMS, np.float32),
         places=np.empty(views.BATCH, np.int32),

@@ -8,7 +8,7 @@ import numpy as np
 from textbayes.arrays import Array, Floats
 from textbayes.counts.count_texts import ONE
 from textbayes.counts.counting import Tally
-from textbayes.counts.counts import DOCUMENTS, Counts
+from textbayes.counts.counts import Counts
 from textbayes.counts.fingerprints import WEIGHTS, first_entries
 from textbayes.counts.sample import Sample
 from textbayes.deciding.track_record import TrackRecord
@@ -52,7 +52,7 @@ class TunedMethod(Method):
         super().__init__(analyzer, counts)
         self.class_weight = class_weight
         self.vectors = vectors
-        self.blend = self._untuned = Blend(VECTORS_MIX.copy()) if vectors else Blend()
+        self.blend = self._untuned = self._first_blend()
         self.tuning = Tuning()
         self._inherited: Blend | None = None  # tuned on texts that left no cases
         self._cases = NO_CASES
@@ -63,6 +63,9 @@ class TunedMethod(Method):
         self._prepared: Prepared | None = None
         if vectors:
             vectors.check_classes(len(counts.classes))
+
+    def _first_blend(self) -> Blend:
+        return Blend(VECTORS_MIX.copy()) if self.vectors else Blend()
 
     def start(self, sample: Sample) -> Self:
         """Take the sample of the texts that the counts came from."""
@@ -81,7 +84,7 @@ class TunedMethod(Method):
         self._arrived += self._note_change(tally.counts)
 
     def subtract(self, counts: Counts) -> None:
-        texts = self.counts.sizes[:, DOCUMENTS].sum()
+        texts = self.counts.texts
         super().subtract(counts)
         if self._note_change(counts) >= max(_UPHEAVAL * texts, _FEWEST_IN_UPHEAVAL):
             self._cases.facts[:, OUTDATED] = 1
@@ -107,7 +110,7 @@ class TunedMethod(Method):
         self._cases, self._inherited = cases.joined([self._cases, theirs]), larger._inherited
 
     def _note_change(self, counts: Counts) -> int:
-        texts = int(counts.sizes[:, DOCUMENTS].sum())
+        texts = counts.texts
         self._changed += texts
         self._settled, self._prepared = False, None
         return texts
@@ -116,14 +119,14 @@ class TunedMethod(Method):
         if self._settled:
             return
         counts, blend = self.counts, self.blend
-        texts, with_fragments = counts.sizes[:, DOCUMENTS].sum(), fragments_fit(counts)
+        texts, with_fragments = counts.texts, fragments_fit(counts)
         outgrown = blend.mix[FRAGMENTS].any() and not with_fragments
         due = self._changed >= _RETUNE * texts or outgrown
         agenda = casework.plan(self._cases, self._sample.contents(), counts)
         scale = self._scale(agenda.tokens) if due else blend.scale
         work, tuning = casework.Work(agenda.cases, NO_CASES, np.ones_like(agenda.due)), self.tuning
         prepared = None
-        if len(counts.sorted_classes()) > 1:
+        if len(counts.counted_classes()) > 1:
             if agenda.due.any():
                 prepared = prepare(counts, scale, with_fragments, self.vectors)
                 later = blend if 2 * self._arrived < texts else None
@@ -175,10 +178,11 @@ class TunedMethod(Method):
             return self._inherited.scale
         if len(table) == 0:
             return Scale(ONE, ONE)
-        weights = np.add.reduceat(table[:, WEIGHTS], first_entries(table))[: casework.MOST_TEXTS]
-        weight = weights.clip(
-            max=np.quantile(weights, 0.99)
-        ).mean()  # one may have countless copies
+        firsts, weights = first_entries(table), table[:, WEIGHTS]
+        weights = weights[firsts] if self.counts.multilabel else np.add.reduceat(weights, firsts)
+        weights = weights[: casework.MOST_TEXTS]
+        most = np.quantile(weights, 0.99)  # one text may have countless copies
+        weight = weights.clip(max=most).mean()
         damping = np.mean(tokens.clip(1) ** -0.5) if len(tokens) else 1e-3
         return Scale(float(weight), max(float(weight * damping), 1.0))
 
@@ -210,7 +214,10 @@ class TunedMethod(Method):
         if settings != SETTINGS:
             raise ValueError("text settings")
         shape = self._untuned.mix.shape
-        self.blend, self.tuning = Blend.from_json(saved, shape), Tuning.from_json(saved["tuning"])
+        self.blend, self.tuning = (
+            self._untuned.from_json(saved, shape),
+            Tuning.from_json(saved["tuning"]),
+        )
         if saved["inherited"] is not None:
             self._inherited = Blend.from_json(saved["inherited"], shape)
         self._cases = cases.restored(arrays, len(self.counts.classes), self.blend.mix.size)

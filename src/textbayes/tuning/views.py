@@ -11,10 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textbayes.arrays import Bytes, Floats2D, Ints2D
-from textbayes.counts.rows import Rows, cells_of, class_in
+from textbayes.arrays import Bytes, Floats, Floats2D, Ints2D
+from textbayes.counts.rows import Rows, cells_of, class_in, find_cell
+from textbayes.inputs.labels import EVERY_TEXT
 from textbayes.jit.compiling import helper, inline, kernel
 from textbayes.tuning.families import VIEWS
+from textbayes.vocabulary.hash_table import ABSENT
 
 Singles = NDArray[np.float32]
 
@@ -38,6 +40,8 @@ class Shares(NamedTuple):
     classes: float
     totals: Floats2D  # by family and class, in average texts
     inverse: Floats2D  # by family and class: 1 / the class's share of the family's counts
+    wholes: Floats  # by family, in average texts
+    several: bool  # labels for a text. Then a row's total is that of EVERY_TEXT, whose inverse is 0
 
 
 @inline
@@ -50,6 +54,9 @@ def rounded(value: float) -> float:
 def _sum_row(counted: FamilyCounts, shares: Shares, feature: int) -> tuple[float, float, float]:
     rows, family = counted.rows, counted.families[feature]
     total, scaled_total, squares = 0, 0.0, 0.0
+    if shares.several:
+        cell = find_cell(rows, feature, EVERY_TEXT)
+        return (0 if cell == ABSENT else rows.counts[cell]) * shares.per_count, 1.0, 0.0
     for cell in range(*cells_of(rows.spans, feature)):
         inverse = shares.inverse[family, class_in(rows.owners, cell)]
         scaled = rows.counts[cell] * shares.per_count * inverse
@@ -117,8 +124,28 @@ def _log(value: np.float32) -> np.float32:
 
 
 @helper
-def compute_views(batch: Singles, size: int, texts: float) -> None:
+def compute_label_views(batch: Singles, size: int, texts: float) -> None:
+    """With several labels for a text. EVERY_TEXT has only the first view, and labels the others."""
+    one = _F(1)
+    for at in range(size):
+        scaled, total = batch[_SCALED + at], batch[_TOTAL + at]
+        count = min(batch[_COUNT + at], total) * _F(scaled > 0)
+        expected = total * count / max(scaled, _F(1e-20))  # if the feature said nothing
+        recall = scaled / (_F(texts) + scaled / max(count, _F(1e-20)))
+        batch[at] = -_F(scaled == 0)
+        batch[BATCH + at] = count / (total + _F(5))
+        batch[2 * BATCH + at] = (count - expected) / (total + _F(3))
+        batch[3 * BATCH + at] = _log(one + count / (expected + _F(0.3)))
+        batch[4 * BATCH + at] = _log((total + one) / (total - count + one))
+        batch[5 * BATCH + at] = np.sqrt(recall) * _log(one + _F(texts) / total) * _F(0.2)
+
+
+@helper
+def compute_views(batch: Singles, size: int, texts: float, several: bool) -> None:
     """Write view v of cell i to `batch[v * BATCH + i]`."""
+    if several:
+        compute_label_views(batch, size, texts)
+        return
     one = _F(1)
     for at in range(size):
         count, scaled, total = batch[_COUNT + at], batch[_SCALED + at], batch[_TOTAL + at]

@@ -46,7 +46,7 @@ def centroids_of(vectors: Vectors, counts: Counts, words: Array) -> Centroids:
         rows = slice(first, first + _ROWS_AT_ONCE)
         sums[:, :-1] += by_piece[rows].T @ vectors.table[used[rows]].astype(np.float64)
     sums[:, -1] = by_piece.sum(axis=0)
-    total = sums[counts.sorted_classes()].sum(axis=0)
+    total = sums[counts.counted_classes()[: 1 if counts.multilabel else None]].sum(axis=0)
     return Centroids(offsets, pieces, vectors.table, vectors.usual_length, sums, total)
 
 
