@@ -2,7 +2,7 @@
 
 `AutoNaiveBayes()` against peers that set each label against the rest, each side with its default
 threshold. fastText has `loss="ova"`, `lr=0.5` and `bucket=200000`. Macro-F1 is over the labels of
-the training and test files. Precision at 1 is over the test texts that have a label.
+the training and test files. Precision at 1 is over all test texts, even those with no label.
 """
 
 from collections import defaultdict
@@ -62,7 +62,7 @@ def _figures(side: Any, corpus: Corpus) -> list[float]:
     binarizer = MultiLabelBinarizer(sparse_output=True).fit(train.labels + test.labels)
     truth, given = binarizer.transform(test.labels), binarizer.transform(given)
     scores = [f1_score(truth, given, average=mean, zero_division=0) for mean in ("micro", "macro")]
-    at_1 = fmean(best in true for best, true in zip(likeliest, test.labels, strict=True) if true)
+    at_1 = fmean(best in true for best, true in zip(likeliest, test.labels, strict=True))
     return [*(100 * float(score) for score in (*scores, at_1)), fit, predict]
 
 

@@ -53,8 +53,7 @@ def test_figures_from_probabilities(model):
     proba = np.c_[model.predict_proba(TEST[0]), np.zeros(300)]
     losses = [metrics.log_loss(*pair) for pair in zip(truth.T, proba.T, strict=True)]
     assert result.log_loss == pytest.approx(sum(losses))
-    labelled = truth.any(axis=1)
-    ranked = np.take_along_axis(truth, np.argsort(-proba, axis=1, kind="stable"), 1)[labelled]
+    ranked = np.take_along_axis(truth, np.argsort(-proba, axis=1, kind="stable"), 1)
     for top, k in zip(result.at_k, [1, 3, 5], strict=True):
         expected = k, ranked[:, :k].mean(), ranked[:, :k].sum() / truth.sum()
         assert (top.k, top.precision, top.recall) == pytest.approx(expected)

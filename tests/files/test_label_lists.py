@@ -68,7 +68,7 @@ def test_a_doubtful_separator_is_asked_for(saved, separator):
     data = read(path, label_separator=separator[0])
     assert data.labels == read(path, remembered=data.remembered).labels == LISTS
     assert read(path, multilabel=False).labels == read(path, classes=cells).labels == cells[:3]
-    weaker = read(saved(table(f"a{separator}b", f"c{separator}a")))
+    weaker = read(saved(table(f"a{separator}b", f"a{separator}c")))
     assert len(weaker.labels) == 2
     assert "--label-separator" in weaker.notes[0]
     with pytest.raises(SettingsError):
@@ -91,8 +91,24 @@ def test_lists_of_one_give_plain_labels_unless_lists_are_asked_for(saved):
     assert read(path, multilabel=True).labels == [["a"], ["b"], []]
     assert read(saved(table("a", "")), multilabel=True).labels == [["a"], []]
     assert read(saved(table("a")), as_label=["x", "y"]).labels == [["x", "y"]]
-    with pytest.raises(DataError, match=r"row 2.*--no-multilabel"):
-        list(read(saved(table("a", "['a', 'b']")), multilabel=False))
+    assert read(saved(table("a", "[0, 9]")), multilabel=False).labels == ["a", "[0, 9]"]
+    for lines in "__label__a __label__b text", '{"text": "a", "label": ["a", "b"]}':
+        with pytest.raises(DataError, match=r"row 1.*--no-multilabel"):
+            list(read(saved(lines, "lines"), multilabel=False))
+
+
+def test_ranges_and_spans_are_no_lists_of_labels(saved):
+    ranges = ["[0,10]", "(10,20]"]
+    assert read(saved(table(*ranges))).labels == ranges
+    with pytest.raises(DataError, match="row 1, has no label or list of labels"):
+        read(saved('{"text": "Ada wrote", "label": [[0, 3, "PERSON"]]}', "spans.jsonl"))
+
+
+def test_no_label_need_stand_alone(saved):
+    assert read(saved(table("a#b", "b#a"))).labels == [["a", "b"], ["b", "a"]]
+    paths = ["billing|refund", "billing|other", "delivery|other"]
+    assert read(saved(table(*paths))).labels == paths
+    assert "--label-separator ' '" in read(saved(table("a", "b", "a b"))).notes[0]
 
 
 @pytest.mark.parametrize("late", ["a#b", "['a', 'b']"])
@@ -122,6 +138,8 @@ def test_columns_of_0_and_1_give_their_names(saved):
     assert labels([1, 0], [0, 1]) == ["billing", "delivery"]
     assert labels([1, 0], [0, 0]) == [["billing"], []]
     assert labels(["rude", 1], ["kind", 0]) == [["rude", "delivery"], ["kind"]]
+    one = saved(table(1, 0, header=["billing"]))
+    assert read(one, label="billing", classes=["billing"], multilabel=True).labels == LISTS[::3]
     for rows in [[1, 1], [0, -1]], [[1, 0.7]], [[1, 1]] * 1200 + [[1, 2]]:
         with pytest.raises(DataError, match=f"row {len(rows)}, has .* in 'delivery'"):
             labels(*rows)

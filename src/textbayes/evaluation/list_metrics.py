@@ -65,9 +65,9 @@ class ListScoresheet(Scoresheet):
         self._loss += np.log1p(np.exp(against)).sum() - LOWEST_LOG_PROBA * np.count_nonzero(~seen)
 
     def _count_top(self, marked: Marked, log_odds: Floats) -> None:
-        """As in fastText, a row with no true label has no ranking to get right."""
-        rows = np.flatnonzero(marked.counts[:, 2])
-        top = highest(log_odds[rows], min(max(RANKS), log_odds.shape[1]))[0]
+        """It overwrites the log odds."""
+        rows = np.arange(len(log_odds))
+        top = highest(log_odds, min(max(RANKS), log_odds.shape[1]))[0]
         self._top[: top.shape[1], 0] += marked.is_true(rows[:, None], top).sum(axis=0)
         self._top[: top.shape[1], 1] += len(rows)
 
@@ -87,7 +87,7 @@ class ListScoresheet(Scoresheet):
             at_k=tuple(
                 TopScores(k, hits[k - 1] / picks[k - 1], hits[k - 1] / len(truth))
                 for k in RANKS
-                if self._top[k - 1, 1]
+                if self._top[k - 1, 1] and len(truth)
             ),
             rows_without_labels=int(np.count_nonzero(counts[:, 1] == 0)),
         )

@@ -10,7 +10,7 @@ from textbayes.evaluation.result import Evaluation
 
 @dataclass(frozen=True)
 class TopScores:
-    """Of each text's `k` likeliest labels, over the rows that have a true label."""
+    """Of each text's `k` likeliest labels, whatever their probabilities."""
 
     k: int
     precision: float

@@ -77,6 +77,10 @@ def as_flags(column: pa.BooleanArray) -> NDArray[np.bool_]:
     return np.from_dlpack(column.cast(pa.uint8())).astype(np.bool_)
 
 
+def positions(flags: pa.BooleanArray) -> NDArray[np.int64]:
+    return np.from_dlpack(pc.indices_nonzero(flags)).astype(np.int64)
+
+
 def label_values(labels: Sequence[object]) -> pa.Array:
     """Make an array of labels that are all strings, integers, floats or booleans."""
     return strings(map(str, labels)).cast(label_type(labels))

@@ -91,7 +91,7 @@ def choose_columns(file: str, table: FileTable, request: Request) -> Roles:
         raise _undecided(file, table, "text", sorted(left, key=lambda i: -_length(table, i)))
     if request.labelled and not label:
         likely = [i for i in left if _could_be_label(table.values[i])]
-        if len(left) != 1 or not likely:
+        if len(left) != 1 or not (likely or request.label_separator):
             raise _undecided(file, table, "label", likely or left)
         label = left
 

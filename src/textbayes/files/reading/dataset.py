@@ -92,7 +92,7 @@ def read(
         as_label=_optional(as_label),
         labelled=labelled and as_label is None,
         multilabel=multilabel,
-        label_separator=label_separator,
+        label_separator="\t" if label_separator == "tab" else label_separator,
         separator=checked_separator(separator or ("\t" if format == "tsv" else None)),
         header=header,
         format=format,

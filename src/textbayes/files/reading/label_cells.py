@@ -11,7 +11,7 @@ from textbayes.files.arrow import spell
 
 DOCCANO = "#"
 BRACKETS = "[,]"  # [a, b], with no quotation marks, as Java and Spark print a list
-_OTHER_SEPARATORS = "|;,"
+_OTHER_SEPARATORS = "|;,、，；"
 
 _ITEM = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+"|-?\d++(?:\.\d*+)?""")
 # NumPy puts no commas between the items, and Python would join such strings into one.
@@ -37,6 +37,11 @@ def written_list(cell: str) -> list[str] | None:
     return None
 
 
+def is_range(cell: str) -> bool:
+    """Beside such a label, `[0, 10]` is a range too."""
+    return re.fullmatch(r"\([^][(),]+,[^][(),]+\]|\[[^][(),]+,[^][(),]+\)", cell) is not None
+
+
 def _unquoted(item: str) -> str:
     if item[0] not in "'\"":
         return item.removesuffix(".")
@@ -52,19 +57,14 @@ def parts(cell: str, separator: str) -> list[str]:
 
 
 def sure_separator(cells: Collection[str], classes: Collection[str]) -> tuple[str, str] | None:
-    """A separator, and a cell that it cuts into nothing but labels that also stand alone."""
+    """A separator, and a cell that it cuts into nothing but labels."""
     if all(cell[0] + cell[-1] == "[]" for cell in cells):
         return next(((BRACKETS, cell) for cell in cells if "," in cell), None)
-    alone = {label.lower() for label in (*cells, *classes)}
-    for separator in DOCCANO + _OTHER_SEPARATORS:
-        for cell, labels in _cut(cells, separator).items():
-            if labels <= alone:
-                return separator, cell
-    return None
+    return _all_labels(cells, classes, DOCCANO + _OTHER_SEPARATORS)
 
 
 def likely_separator(cells: Collection[str], classes: Collection[str]) -> tuple[str, str] | None:
-    """A separator, and a cell of which some part is found in another too."""
+    """The same on less evidence: some part of the cell is found in another too."""
     for separator in DOCCANO + _OTHER_SEPARATORS:
         if cut := _cut(cells, separator):
             times = Counter(label.lower() for label in (*cells, *classes))
@@ -72,10 +72,25 @@ def likely_separator(cells: Collection[str], classes: Collection[str]) -> tuple[
             for cell, labels in cut.items():
                 if any(times[label] > 1 for label in labels):
                     return separator, cell
+    return _all_labels(cells, classes, " ")  # Even so, `pop rock` may be one.
+
+
+def _all_labels(
+    cells: Collection[str], classes: Collection[str], separators: str
+) -> tuple[str, str] | None:
+    """A part is a label if it also stands alone, or stands first in one cell and not in another."""
+    alone = {label.lower() for label in (*cells, *classes)}
+    for separator in separators:
+        cut = _cut(cells, separator)
+        first = {labels[0] for labels in cut.values() if separator != " "}
+        free = alone | first.intersection(label for each in cut.values() for label in each[1:])
+        for cell, labels in cut.items():
+            if free.issuperset(labels):
+                return separator, cell
     return None
 
 
-def _cut(cells: Collection[str], separator: str) -> dict[str, set[str]]:
+def _cut(cells: Collection[str], separator: str) -> dict[str, list[str]]:
     marked = (cell for cell in cells if separator in cell)
-    cut = {cell: {part.strip().lower() for part in parts(cell, separator)} for cell in marked}
-    return {cell: labels for cell, labels in cut.items() if len(labels) > 1}
+    cut = {cell: [part.strip().lower() for part in parts(cell, separator)] for cell in marked}
+    return {cell: labels for cell, labels in cut.items() if len({*labels}) > 1}

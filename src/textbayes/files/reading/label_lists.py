@@ -1,14 +1,24 @@
 """Turn label columns into one label a row, or into a list of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from textbayes.arrays import Ints
 from textbayes.errors import DataError
-from textbayes.files.arrow import TEXT, as_flags, is_blank, lengths, lists, numbers, strings
+from textbayes.files.arrow import (
+    TEXT,
+    as_flags,
+    is_blank,
+    lengths,
+    lists,
+    numbers,
+    positions,
+    strings,
+)
 from textbayes.files.formats.file_table import Request
 from textbayes.files.reading import label_cells
 from textbayes.files.reading.spellings import Spellings
@@ -23,19 +33,23 @@ class LabelLists:
     def __init__(self, request: Request) -> None:
         self.several = bool(request.multilabel)
         self.separator = request.label_separator
-        self._may_cut = request.multilabel is not False
-        if self._may_cut and not self.separator:
+        if not self.separator and request.multilabel is not False:
             self.separator = request.remembered.get("label_separator")
         self._classes = set(map(str, request.classes))
         self._whole: dict[str, None] = {}  # The cells that were taken for one label, in order.
 
-    def split(self, column: pa.Array, blank_is_empty: bool = False) -> pa.Array:
-        """A list of texts for each cell, with null for a blank. Or texts, if none holds a list."""
+    def split(
+        self, column: pa.Array, whole: bool = False, blank_is_empty: bool = False
+    ) -> pa.Array:
+        """A list of texts for each cell, with null for a blank. Or texts, if none holds a list.
+
+        With `whole`, a cell of text is one label, whatever it looks like.
+        """
         if pa.types.is_large_list(column.type):
             return column
         coded = pc.dictionary_encode(column)
         cells = [cell.strip() for cell in coded.dictionary.to_pylist()]
-        found = list(map(self._items, cells))
+        found = [None if whole else self._items(cell) for cell in cells]
         if not self.several and all(items is None for items in found):
             return coded
         items = [[cell] if each is None else each for cell, each in zip(cells, found, strict=True)]
@@ -55,7 +69,7 @@ class LabelLists:
 
     def find_separator(self) -> str | None:
         """Judge the cells so far. If they plainly hold lists, cut them from now on and name one."""
-        found = self._may_cut and label_cells.sure_separator(self._whole, self._classes)
+        found = label_cells.sure_separator(self._whole, self._classes)
         if not found:
             return None
         separator, cell = found
@@ -70,7 +84,7 @@ class LabelLists:
 
     @property
     def notes(self) -> list[str]:
-        found = self._may_cut and label_cells.likely_separator(self._whole, self._classes)
+        found = label_cells.likely_separator(self._whole, self._classes)
         if not found:
             return []
         separator, cell = found
@@ -99,19 +113,23 @@ def only_labels(found: pa.LargeListArray) -> pa.DictionaryArray:
     return found.flatten().take(numbers(sizes.cumsum() - 1, valid=sizes > 0))
 
 
-def holds_marks(values: Sequence[str]) -> bool:
+def holds_marks(values: Iterable[str]) -> bool:
     """Whether a column says yes or no. -1 and 0.7 are attempts at that, which `marked` refuses."""
     distinct = {value.lower() for value in values} - {*_YES, *_NO, "-1", "-1.0"}
     return all(value.startswith("0.") and value[2:].isdecimal() for value in distinct)
 
 
-def marked(cells: pa.Array, name: str) -> tuple[pa.LargeListArray, pa.BooleanArray]:
-    """The column's name where it says yes, and which cells say neither yes nor no."""
-    cells = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
-    places = pc.index_in(cells, strings([*_YES, *_NO, ""]))
+def marked(file: str, name: str, cells: pa.Array, rows: Ints) -> pa.LargeListArray:
+    """The column's name where it says yes."""
+    places = pc.index_in(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), strings([*_YES, *_NO, ""]))
+    for first in positions(places.is_null())[:1].tolist():
+        raise DataError(
+            f"{file}, row {rows[first]}, has {cells[first].as_py()[:30]!r} in {name!r}, a column "
+            "of 0 and 1. Correct it, or drop the row."
+        )
     sizes = np.array([1] * len(_YES) + [0] * len(_NO) + [0])
     answers = lists(strings([name] * len(_YES)), sizes, np.arange(len(sizes)) < len(sizes) - 1)
-    return answers.take(places), places.is_null()
+    return answers.take(places)
 
 
 def _lists_of_one(coded: pa.DictionaryArray) -> pa.LargeListArray:

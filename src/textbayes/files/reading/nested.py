@@ -8,22 +8,25 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from textbayes.arrays import Ints
+from textbayes.errors import DataError
 from textbayes.files.arrow import (
     ANY_JSON,
+    TEXT,
     as_flags,
     as_text,
-    booleans,
     lengths,
     lists,
+    positions,
     spell,
     strings,
     to_json,
 )
 from textbayes.files.formats.file_table import TEXT_NAMES, FileTable, Request, plain
+from textbayes.files.formats.source import explained_read_errors
 
 # Where the label is, by the keys that show a file to be that tool's.
 _LABEL_PATHS = {
@@ -99,21 +102,47 @@ def picked(column: pa.Array, steps: list[str]) -> pa.Array:
     return ANY_JSON.wrap_array(strings(spelled))
 
 
-def label_column(column: pa.Array) -> tuple[pa.Array, pa.BooleanArray]:
-    """A nested column as lists, or as texts with lists in JSON, and which cells are objects."""
+def text_column(file: str, name: str, column: pa.Array, rows: Ints) -> pa.Array:
+    """A column of any type as one text a cell."""
+    if is_nested(column):
+        column = picked(column, [])
+        for first in positions(pc.match_substring_regex(column.storage, r"^[\[{]"))[:1].tolist():
+            raise DataError(
+                f"{file}, row {rows[first]}, has a list or an object in {name!r}: "
+                f"{column.storage[first].as_py()[:60]}. Point to one value in it, with a path such "
+                f"as {name}.0 or {name}.KEY."
+            )
+    if pa.types.is_binary(column.type) or pa.types.is_large_binary(column.type):
+        with explained_read_errors(f"column {name!r} of {file}"):
+            column = column.cast(TEXT)
+    return as_text(column)
+
+
+def label_column(file: str, name: str, column: pa.Array, rows: Ints) -> pa.Array:
+    """A nested column as lists of texts, or as texts with its lists in JSON."""
     kind, types = column.type, pa.types
     if (types.is_list(kind) or types.is_large_list(kind)) and not is_nested(column.values):
-        found = lists(as_text(column.flatten()), lengths(column), as_flags(column.is_valid()))
-        return found, pa.nulls(len(column), pa.bool_())
-    spelled = (
-        column.storage if isinstance(kind, pa.JsonType) else strings(map(_json, _cells(column)))
-    )
+        return lists(as_text(column.flatten()), lengths(column), as_flags(column.is_valid()))
+    is_json = isinstance(kind, pa.JsonType)
+    spelled = column.storage if is_json else strings(map(_json, _cells(column)))
     coded = pc.dictionary_encode(spelled)
-    values = [json.loads(cell) for cell in coded.dictionary.to_pylist()]
-    values = [_labels(each, []) if isinstance(each, list | dict) else each for each in values]
-    objects = [isinstance(each, list) and dict in map(type, each) for each in values]
-    wrong = booleans(np.array(objects, np.bool_))
-    return as_text(strings(map(spell, values)).take(coded.indices)), wrong.take(coded.indices)
+    values = [_flat(json.loads(cell)) for cell in coded.dictionary.to_pylist()]
+    for code, value in enumerate(values):
+        if isinstance(value, list) and {dict, list} & {*map(type, value)}:
+            top, dot, rest = name.partition(".")
+            raise DataError(
+                f"{file}, row {rows[coded.indices.to_pylist().index(code)]}, has no label or list "
+                f"of labels in {name!r}, but {to_json(value)[1:-1][:80]}. Point --label at them, "
+                f"with a path such as {top}.0{dot}{rest} or {name}.KEY."
+            )
+    return as_text(strings(map(spell, values)).take(coded.indices))
+
+
+def _flat(value: Any) -> Any:
+    """Lists of longer lists, such as spans of text, stay as they are, to be refused."""
+    if isinstance(value, list) and any(isinstance(each, list) and each[1:] for each in value):
+        return value
+    return _labels(value, []) if isinstance(value, list | dict) else value
 
 
 def _listed(column: pa.Array, steps: list[str]) -> pa.Array:
