@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from browser import NARROW, overflows
-from corpus import TINY, generate
+from corpus import TINY, generate, tagged
 from scipy.stats import binomtest
-from sklearn.metrics import confusion_matrix
+from sklearn.metrics import confusion_matrix, f1_score
 
 from textbayes import NaiveBayes
 from textbayes.cli.app import run
@@ -27,7 +27,7 @@ def show_report(tab, tmp_path):
         given = [saved, data] if model else [data]
         assert run(["evaluate", *map(str, given), "--report", str(page), *flags]) == 0
         tab.goto(page.as_uri())
-        assert tab.requested == [page.as_uri()]
+        assert set(tab.requested) == {page.as_uri()}
 
     return show_report
 
@@ -148,3 +148,30 @@ def test_models_are_compared_and_the_best_is_described(tab, tmp_path, monkeypatc
     assert "worse, by more than chance (0 won, 10 lost, p = 0.002)" in other
     assert tab.inner_text("h1") == "new.tb"
     assert not overflows(tab)
+
+
+def test_several_labels_have_their_own_figures_and_both_kinds_of_mistake(show_report, tab):
+    model, (texts, lists) = NaiveBayes().fit(*tagged(600, 8, seed=0)), tagged(400, 8, seed=1)
+    tab.set_viewport_size(NARROW)
+    show_report(model, (texts, lists))
+    truth = np.array([[label in each for label in model.classes_] for each in lists])
+    log_odds = model.decision_function(texts)
+    assert f"Micro F1\n{f1_score(truth, log_odds >= 0, average='micro'):.1%}" in tab.inner_text(
+        "#summary"
+    )
+    assert tab.locator("#ranking tbody tr").count() == 3
+    assert tab.locator(".matrix").count() == 0
+    for kind, astray in ("Wrongly got", log_odds * ~truth), ("Missed", -log_odds * truth):
+        row, column = np.unravel_index(astray.argmax(), astray.shape)
+        surest = tab.locator("article", has_text=kind).first
+        assert surest.locator("blockquote").inner_text() == texts[row]
+        assert surest.locator(".row").inner_text() == str(row + 1)
+        assert surest.locator("dd .for").inner_text() == model.classes_[column]
+    assert not overflows(tab)
+
+
+def test_several_labels_may_be_cross_validated_or_never_given(show_report, tab):
+    show_report(None, tagged(100, 4, seed=0), "--folds", "3", "--classic")
+    assert "100 texts with 4 labels" in tab.inner_text("header")
+    show_report(NaiveBayes().fit(*tagged(100, 8, seed=0)), (["qqq", "zzz"], [[], ["new", "odd"]]))
+    assert "2 texts got no label" in tab.inner_text("#ranking")

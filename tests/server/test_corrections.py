@@ -36,6 +36,8 @@ def test_a_refused_correction_changes_nothing(serve):
     for path, body, status in [
         ("/learn", {"texts": ["a", "b"], "labels": ["pos"]}, 422),
         ("/learn", {"texts": ["a"], "labels": [1]}, 422),
+        ("/learn", {"texts": ["a"], "labels": [["pos", "neg"]]}, 422),
+        ("/learn", LESSON | {"was": ["pos"], "replace": True}, 422),
         ("/learn", LESSON | {"was": ["pos"]}, 409),
         ("/forget", {"texts": ["good dull"], "labels": ["pos"]}, 409),
         ("/forget", {"texts": ["good fun"], "labels": ["pos"]}, 409),  # one class would be left

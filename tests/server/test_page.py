@@ -19,8 +19,6 @@ from playwright.sync_api import expect
 from textbayes import AutoNaiveBayes, NaiveBayes, load, read
 from textbayes.files.locking import locked
 
-expect.set_options(timeout=30_000)  # a correction may compile a kernel
-
 TICKET = "I was charged twice and I can't log in to my account"
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -107,7 +105,7 @@ def test_the_evidence_is_the_librarys_wording(tickets, tickets_model, tab):
     expect(tab.locator("#notes")).to_contain_text("Each 0.7 doubles the odds")
     assert not any(each in tab.inner_text("main") for each in ("NOT_", "unknown", "Prior", "0.00"))
     tab.get_by_role("button", name="delivery").click()
-    expect(tab.locator("#legend bdi")).to_have_text(["delivery", "account"])
+    expect(tab.locator("#legend bdi")).to_have_text(["for delivery", "for account"])
     expect(tab.locator("#verdict bdi")).to_have_text("account")
 
 
@@ -272,10 +270,15 @@ def test_the_form_appears_when_the_server_returns_with_a_token(serve, tab):
     expect(tab.locator("#taught")).to_contain_text("“1.0”")
 
 
-def test_a_model_that_cannot_learn_says_why(serve, tab):
-    tab.goto(str(serve(NaiveBayes(weighting="tfidf").fit(*TINY), token="right").base_url))
-    expect(tab.locator("#fixed")).to_contain_text("cannot be changed")
+def test_a_model_that_cannot_learn_is_served_and_says_why(serve, tickets_model, tab):
+    client = serve(tickets_model.compressed(0.05), token="right")
+    tab.goto(str(client.base_url))
+    ask(tab, "I was charged twice")
+    expect(tab.locator("#evidence bdi").first).to_have_text("charged")
+    expect(tab.locator("#fixed")).to_contain_text("compressed")
     expect(tab.locator("#correction")).to_be_hidden()
+    for body in {}, {"labels": ["billing"]}:
+        assert client.post("/forget", json={"texts": ["a"], **body}).status_code == 409
 
 
 def test_the_keyboard_alone_is_enough(tickets, tab):
@@ -291,7 +294,7 @@ def test_the_keyboard_alone_is_enough(tickets, tab):
     expect(tab.locator("#marked")).to_have_text(TICKET)
     tab_to("button[value=billing]")
     tab.keyboard.press("Space")
-    expect(tab.locator("#for-label")).to_have_text("billing")
+    expect(tab.locator("#for-label")).to_have_text("for billing")
     expect(tab.locator("button[value=billing]")).to_be_focused()
     tab_to("#search")
     tab.keyboard.type("deliv\n")

@@ -12,6 +12,7 @@ from textbayes.explain.wording import Verdict, word_explanation
 from textbayes.explain.words import Occurrences, Words
 from textbayes.inputs.chunks import one_text
 from textbayes.inputs.labels import EVERY_TEXT, NO_LABEL, Classes, Label
+from textbayes.scoring.given import Floors
 from textbayes.scoring.score_texts import JOINT, Trace
 from textbayes.scoring.scorer import Scorer
 from textbayes.scoring.weights import log_ratios, tapered
@@ -37,15 +38,20 @@ def explain_text(
     attested = weights.known[found] * (found >= 0)
     known = attested > 0
     joint = verdicts.matrix[0]
+    given: list[Label] = []
     if weights.multilabel:
         first, rival = _choose_label(labels, joint, label, against), NO_LABEL
         pair, log_odds = np.array([weights.order[first], EVERY_TEXT]), float(joint[first])
         log_proba = -np.logaddexp(0, -joint)
+        log_shares = -np.logaddexp(0, [-log_odds, log_odds])
+        floors = Floors(np.full(len(labels), weights.threshold))
+        (given,) = floors.reached(verdicts.matrix, JOINT).lists.named(labels)
     else:
         log_proba = joint - np.logaddexp.reduce(joint)
         first, second = _choose_classes(labels, log_proba, label, against)
         pair, rival = weights.order[[first, second]], labels[second]
-        log_odds = float(log_proba[first] - log_proba[second])
+        log_shares = log_proba[[first, second]]
+        log_odds = float(log_shares[0] - log_shares[1])
 
     ids = scratch.ids[: trace.counted]
     evidence = scratch.values[: trace.counted] * log_ratios(weights, ids, *pair)
@@ -63,7 +69,7 @@ def explain_text(
     if weights.pieces:
         highs = weights.fragments.keys[ids[trace.known :] - weights.first_fragment, 1]
         with_vector = set(owners[highs >> KIND_SHIFT & KIND_BITS == PIECE])
-        guessed_by[[at for at in unknown if names[at] in with_vector]] = "its vector and spelling"
+        guessed_by[[at for at in unknown if names[at] in with_vector]] = "its meaning and spelling"
     shown = known | (shares != 0)
     parts = list(zip(names[shown], shares[shown].tolist(), spans[shown].tolist(), strict=True))
 
@@ -78,11 +84,7 @@ def explain_text(
     verdict = Verdict(
         label=labels[first],
         against=rival,
-        probabilities=np.exp(
-            -np.logaddexp(0, [-log_odds, log_odds])
-            if weights.multilabel
-            else log_proba[[first, second]]
-        ).tolist(),
+        probabilities=np.exp(log_shares).tolist(),
         log_odds=log_odds,
         start=blank - absence,
         offset=start - blank,
@@ -90,6 +92,8 @@ def explain_text(
         memory=memory,
         known=bool(verdicts.known[0]),
         familiar=None if np.isnan(familiarity) else bool(familiarity >= 0),
+        threshold=weights.threshold,
+        given=given,
     )
     return Explanation(
         text=text,

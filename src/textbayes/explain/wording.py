@@ -34,7 +34,7 @@ class Mark:
 class Wording:
     headline: str
     sides: tuple[str, str]
-    """What evidence above 0 speaks for, and what evidence below 0 does."""
+    """How evidence above 0 speaks, and evidence below 0: "for billing", "for account"."""
     warning: str
     """Why the answer deserves little trust, or ""."""
     marks: tuple[Mark, ...]
@@ -56,28 +56,34 @@ class Verdict(NamedTuple):
     memory: float  # what having learnt this very text adds
     known: bool
     familiar: bool | None
+    threshold: float  # with several labels a text, the probability from which it gets one
+    given: list[Label]  # and those that this text gets
 
 
 def word_explanation(text: str, words: Words, verdict: Verdict) -> Wording:
-    against = f"not {verdict.label}" if verdict.against is None else verdict.against
-    sides = str(verdict.label), str(against)
-    shares = [percent(min(max(each, 1e-9), 1 - 1e-9)) for each in verdict.probabilities]
+    label, against, shares = verdict.label, verdict.against, verdict.probabilities
+    ours, theirs = (percent(min(max(each, 1e-9), 1 - 1e-9)) for each in shares)
+    if against is None:
+        sides, headline = (f"for {label}", f"against {label}"), f"{label} ({ours})"
+    else:
+        sides = f"for {label}", f"for {against}"
+        headline = f"{label} ({ours}) against {against} ({theirs})"
     others = [
         Line("This very text", verdict.memory, "the model has learnt it"),
         Line("Missing words", verdict.absence, "those that the text does not have"),
-        Line("Head start", verdict.start, f"before any word, {_odds(verdict.start, sides)}"),
+        Line("Head start", verdict.start, f"before any word, {_odds(verdict.start, verdict)}"),
         Line("Adjustment", verdict.offset, "the same for every text, set in training"),
     ]
     lines = [line for line in _word_lines(words) + others if abs(line.evidence) >= _LEAST]
-    total = Line("In all", verdict.log_odds, _odds(verdict.log_odds, sides), "total")
-    meaning = f"Plus speaks for {sides[0]}, minus for {sides[1]}. Each 0.7 doubles the odds."
+    total = Line("In all", verdict.log_odds, _odds(verdict.log_odds, verdict), "total")
+    meaning = f"Plus speaks {sides[0]}, minus {sides[1]}. Each 0.7 doubles the odds."
     return Wording(
-        headline=f"{sides[0]} ({shares[0]}) against {sides[1]} ({shares[1]})",
+        headline=headline,
         sides=sides,
         warning=_warning(words, verdict),
         marks=_marks(text, words),
         lines=(*lines, total),
-        notes=(meaning, *_ignored(words)),
+        notes=(meaning, *_given(verdict), *_ignored(words)),
     )
 
 
@@ -91,13 +97,23 @@ def _word_lines(words: Words) -> list[Line]:
     return lines + [Line(key, totals[key], words.roles(key)) for key in NO_WORDS if key in totals]
 
 
-def _odds(log_odds: float, sides: tuple[str, str]) -> str:
-    ahead, behind = sides if log_odds > 0 else sides[::-1]
+def _odds(log_odds: float, verdict: Verdict) -> str:
     odds = math.exp(min(abs(log_odds), 20))
     if odds < 1.05:
-        return "the two are about as likely"
+        return "the odds are about even"
     times = f"{odds:.1f}" if odds < 10 else f"{float(f'{odds:.2g}'):,.0f}"
-    return f"{ahead} is {'over a million' if odds > 1e6 else times} times as likely as {behind}"
+    times = "over a million" if odds > 1e6 else times
+    if verdict.against is None:
+        return f"the odds are {times} to 1 {'for' if log_odds > 0 else 'against'} {verdict.label}"
+    ahead, behind = (verdict.label, verdict.against)[:: 1 if log_odds > 0 else -1]
+    return f"{ahead} is {times} times as likely as {behind}"
+
+
+def _given(verdict: Verdict) -> list[str]:
+    if verdict.against is not None:
+        return []
+    given = some(list(map(str, verdict.given)), 12) or "none"
+    return [f"A text gets each label that reaches {percent(verdict.threshold)}. This one: {given}"]
 
 
 def _warning(words: Words, verdict: Verdict) -> str:

@@ -7,15 +7,17 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from textbayes.arrays import Ints
+from textbayes.arrays import Array, Floats, Ints
 from textbayes.estimators.estimator import Estimator
+from textbayes.evaluation.marking import Marked, floors_of
 from textbayes.explain.explanation import marked_html
 from textbayes.explain.wording import Line, Mark
 from textbayes.files.reading.dataset import Dataset
 from textbayes.files.reading.input_file import FileBatch
 from textbayes.inputs.examples import Examples
 from textbayes.inputs.labels import Classes, Label
-from textbayes.scoring.score_texts import LOG_PROBA, Verdicts
+from textbayes.scoring.given import Floors
+from textbayes.scoring.score_texts import JOINT, LOG_PROBA, Verdicts
 
 MOST_MISTAKES = 20
 _MOST_BYTES_EXPLAINED = 200_000
@@ -23,29 +25,41 @@ _MOST_CHARACTERS_SHOWN = 600
 _REASONS_SHOWN = 3
 
 
+class _Errors(NamedTuple):
+    """Some labels that were missed, or else wrongly given."""
+
+    missed: bool
+    rows: Array
+    labels: Array
+    sureness: Floats
+    log_odds: Floats
+
+
+class _Suspect(NamedTuple):
+    """Ordered by how sure the model was, then by log odds, since many probabilities round to 1."""
+
+    sureness: float
+    log_odds: float
+    earliness: int
+    label: Label
+    missed: bool  # Whether the text should have got that label, or should not.
+    truth: list[Label]
+    text: str
+
+
 class Mistake(NamedTuple):
     file: str
     row: int
-    true: Label
-    predicted: Label
-    confidence: float
-    against: Label
+    label: Label
+    missed: bool
+    probability: float
+    truth: list[Label]
+    against: Label | None
     """What the words are weighed against: the true label, if the model has it."""
     marked: Markup
     is_excerpt: bool
     reasons: list[Line]
     warning: str
-
-
-class _Suspect(NamedTuple):
-    """Ordered by confidence, then by log odds, since many confidences round to 1."""
-
-    confidence: float
-    log_odds: float
-    earliness: int
-    true: Label
-    predicted: Label
-    text: str
 
 
 class _Places:
@@ -69,54 +83,86 @@ class _Places:
 
 
 def surest_mistakes(model: Estimator, dataset: Dataset) -> list[Mistake]:
-    kept: list[_Suspect] = []
-    places = _Places(dataset)
+    """With several labels a text, half are wrong labels, and half missed ones."""
+    floors, places = floors_of(model) if model.multilabel_ else None, _Places(dataset)
+    kept: dict[bool, list[_Suspect]] = {False: [], True: []}
+    most = MOST_MISTAKES // 2 if floors else MOST_MISTAKES
 
     def keep(examples: Examples, classes: Classes, verdicts: Verdicts) -> None:
-        kept[:] = heapq.nlargest(MOST_MISTAKES, kept + _suspects(examples, classes, verdicts))
+        found = _slips(examples, verdicts, floors) if floors else [_wrong(examples, verdicts)]
+        for each in found:
+            suspects = kept[each.missed] + _suspects(examples, classes, each, most)
+            kept[each.missed] = heapq.nlargest(most, suspects)
 
-    model._judge(places, LOG_PROBA, keep)
-    learnt = model.class_documents_
-    return [_explained(model, each, each.true in learnt, places) for each in kept]
+    model._judge(places, JOINT if floors else LOG_PROBA, keep)
+    return [_explained(model, each, places) for each in kept[False] + kept[True]]
 
 
-def _suspects(examples: Examples, classes: Classes, verdicts: Verdicts) -> list[_Suspect]:
+def _wrong(examples: Examples, verdicts: Verdicts) -> _Errors:
     rows = np.flatnonzero(verdicts.best != examples.labels)
-    best, true, confidence = verdicts.best[rows], examples.labels[rows], verdicts.confidence[rows]
+    best, true = verdicts.best[rows], examples.labels[rows]
     rival = np.where(true < verdicts.matrix.shape[1], true, best)  # an unseen label has no score
     log_odds = verdicts.matrix[rows, best] - verdicts.matrix[rows, rival]
-    surest = np.lexsort((-log_odds, -confidence))[:MOST_MISTAKES]
+    return _Errors(False, rows, best, verdicts.confidence[rows], log_odds)
+
+
+def _slips(examples: Examples, verdicts: Verdicts, floors: Floors) -> Iterator[_Errors]:
+    marked = Marked(examples, floors.reached(verdicts.matrix, JOINT))
+    learnt = marked.truth < verdicts.matrix.shape[1]
+    for missed, rows, labels, chosen in (
+        (False, marked.rows, marked.given, ~marked.right),
+        (True, marked.true_rows, marked.truth, marked.missed & learnt),
+    ):
+        log_odds = verdicts.matrix[rows[chosen], labels[chosen]] * (-1 if missed else 1)
+        yield _Errors(missed, rows[chosen], labels[chosen] + 1, log_odds, log_odds)
+
+
+def _suspects(examples: Examples, classes: Classes, errors: _Errors, most: int) -> list[_Suspect]:
+    """The surest, and only one for a text."""
+    order = np.lexsort((-errors.log_odds, -errors.sureness))
+    surest = order[np.sort(np.unique(errors.rows[order], return_index=True)[1])[:most]]
+    rows, names = errors.rows[surest], classes.labels
+    if classes.multilabel:
+        truths = examples.lists.take(rows).named(names)
+    else:
+        truths = [[names[number]] for number in examples.labels[rows]]
     return [
         _Suspect(
-            float(confidence[i]),
-            float(log_odds[i]),
-            -int(examples.texts.first_row + rows[i]),
-            classes.labels[true[i]],
-            classes.labels[best[i]],
+            float(errors.sureness[i]),
+            float(errors.log_odds[i]),
+            -int(examples.texts.first_row + errors.rows[i]),
+            names[errors.labels[i]],
+            errors.missed,
+            truth,
             text[:_MOST_BYTES_EXPLAINED].decode(errors="ignore"),
         )
-        for i, text in zip(surest, examples.texts.texts(rows[surest]), strict=True)
+        for i, truth, text in zip(surest, truths, examples.texts.texts(rows), strict=True)
     ]
 
 
-def _explained(model: Estimator, suspect: _Suspect, learnt: bool, places: _Places) -> Mistake:
-    why = model.explain(suspect.text, suspect.true if learnt else None, suspect.predicted)
-    is_excerpt, wording = len(why.text) > _MOST_CHARACTERS_SHOWN, why.wording
-    misleading = [line for line in wording.lines if line.kind != "total" and line.evidence > 0]
+def _explained(model: Estimator, suspect: _Suspect, places: _Places) -> Mistake:
+    is_rival = not model.multilabel_ and suspect.truth[0] in model.class_documents_
+    why = model.explain(suspect.text, suspect.truth[0] if is_rival else None, suspect.label)
+    marks, astray = why.wording.marks, -1 if suspect.missed else 1
+    is_excerpt = len(why.text) > _MOST_CHARACTERS_SHOWN
+    misleading = [line for line in why.wording.lines[:-1] if line.evidence * astray > 0]
+    odds = suspect.log_odds * astray
     return Mistake(
         *places.find(-suspect.earliness),
-        true=suspect.true,
-        predicted=why.label,
-        confidence=suspect.confidence,
+        label=suspect.label,
+        missed=suspect.missed,
+        # Only the start of a very long text is explained, so this is not the explanation's.
+        probability=np.exp(-np.logaddexp(0, -odds)) if model.multilabel_ else suspect.sureness,
+        truth=suspect.truth,
         against=why.against,
-        marked=Markup(marked_html(_excerpt(wording.marks) if is_excerpt else wording.marks)),
+        marked=Markup(marked_html(_excerpt(marks, astray) if is_excerpt else marks)),
         is_excerpt=is_excerpt,
-        reasons=heapq.nlargest(_REASONS_SHOWN, misleading, key=lambda line: line.evidence),
-        warning=wording.warning,
+        reasons=heapq.nlargest(_REASONS_SHOWN, misleading, key=lambda line: abs(line.evidence)),
+        warning=why.wording.warning,
     )
 
 
-def _excerpt(marks: Sequence[Mark]) -> list[Mark]:
+def _excerpt(marks: Sequence[Mark], astray: int) -> list[Mark]:
     """The passage that did most to mislead the model."""
     step = _MOST_CHARACTERS_SHOWN // 10
     parts = [
@@ -125,7 +171,7 @@ def _excerpt(marks: Sequence[Mark]) -> list[Mark]:
         for at in range(0, len(mark.text), step)
     ]
     offsets = np.cumsum([0, *(len(each.text) for each in parts)])
-    evidence = np.cumsum([0, *(max(each.strength, 0) for each in parts)])
+    evidence = np.cumsum([0, *(max(each.strength * astray, 0) for each in parts)])
     ends = np.searchsorted(offsets, offsets + _MOST_CHARACTERS_SHOWN, "right") - 1
     start = int(np.argmax(evidence[ends] - evidence))
     end = int(ends[start])

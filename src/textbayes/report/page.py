@@ -2,7 +2,6 @@
 
 import os
 import shlex
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -61,7 +60,7 @@ def _figures(evaluation: Evaluation) -> dict[str, Any]:
     many = len(labels) > _CLASSES_IN_VIEW
     weakest = sorted(labels, key=lambda label: (scores[label].f_score, -scores[label].support))
     in_view = most_confused(evaluation, _CLASSES_IN_VIEW) if many else labels
-    has_whole_matrix = many and len(labels) <= _MOST_CLASSES_IN_MATRIX
+    has_whole_matrix = many and len(labels) <= _MOST_CLASSES_IN_MATRIX and not evaluation.multilabel
     wrong = [cell for cell in evaluation.confusions if cell.true != cell.predicted]
     return {
         "version": __version__,
@@ -69,11 +68,11 @@ def _figures(evaluation: Evaluation) -> dict[str, Any]:
         "many": many,
         "intervals": _intervals(evaluation),
         "classes": weakest[:_MOST_CLASSES_LISTED] if many else labels,
-        "matrix": matrix_rows(evaluation, in_view),
+        "matrix": None if evaluation.multilabel else matrix_rows(evaluation, in_view),
         "whole_matrix": matrix_rows(evaluation, labels) if has_whole_matrix else None,
         "commonest": wrong[:_COMMONEST_MISTAKES],
         "wrong_rows": sum(cell.rows for cell in wrong),
-        "largest_class": max(each.support for each in scores.values()),
+        "largest_class": max((each.support for each in scores.values()), default=0),
     }
 
 
@@ -99,13 +98,10 @@ def _templates() -> jinja2.Environment:
 
 def _intervals(evaluation: Evaluation) -> dict[Label, list[tuple[float, float] | None]]:
     """By class, the 95 % intervals of its precision and its recall."""
-    given: Counter[Label] = Counter()
-    for cell in evaluation.confusions:
-        given[cell.predicted] += cell.rows
     return {
         label: [
             interval(round(scores.recall * scores.support), rows) if rows else None
-            for rows in (given[label], scores.support)
+            for rows in (evaluation.rows_given[label], scores.support)
         ]
         for label, scores in evaluation.per_class.items()
     }

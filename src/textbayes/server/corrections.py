@@ -3,8 +3,10 @@
 import asyncio
 import json
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
@@ -29,9 +31,11 @@ def applied(change: Callable[[Estimator], None], model: Estimator) -> Outcome:
     before = model.class_documents_
     change(model)
     documents = model.class_documents_
-    if len(documents) < 2:
-        raise ChangeError("This would leave fewer than two classes. Teach another class first.")
-    return Outcome(sum(documents.values()), [label for label in documents if label not in before])
+    if len(documents) < 2 - model.multilabel_:
+        few = "no label" if model.multilabel_ else "fewer than two classes"
+        raise ChangeError(f"This would leave {few}. Teach another class first.")
+    added = [label for label in documents if label not in before]
+    return Outcome(model._fitted().method.counts.texts, added)
 
 
 def learn(request: LearnRequest, model: Estimator) -> None:
@@ -53,13 +57,13 @@ def forget(request: ForgetRequest, model: Estimator) -> None:
         model.forget(request.texts, _typed(request.labels, "labels", model))
 
 
-def _replace(model: Estimator, texts: list[str], labels: Sequence[Label | None]) -> None:
+def _replace(model: Estimator, texts: list[str], labels: list[Any]) -> None:
     """Leave each text with just this label, as often as it was learnt, or with None unlearnt."""
     if len(labels) != len(texts):
         raise DataError(f"`labels` has {len(labels):,} items, not {len(texts):,}. Give one a text.")
     model._changeable().method.remembering = True  # a classic model too, to be able to undo this
-    wrong: list[tuple[str, Label, float]] = []
-    right: list[tuple[str, Label, float]] = []
+    wrong: list[tuple[str, Any, float]] = []
+    right: list[tuple[str, Any, float]] = []
     latest = dict(zip(fingerprints_of(model, texts), zip(texts, labels, strict=True), strict=True))
     for fingerprint, (text, label) in latest.items():
         lessons = lessons_of(model, fingerprint)
@@ -73,22 +77,29 @@ def _replace(model: Estimator, texts: list[str], labels: Sequence[Label | None])
             change(*map(list, zip(*rows, strict=True)))
 
 
-def _typed(labels: list[Label], field: str, model: Estimator) -> list[Label]:
-    """Labels of the model's own type. Each may also be spelled as its key in `probabilities`."""
-    kind = type(next(iter(model.class_documents_), ""))
+def _typed(rows: list[Label | list[Label]], field: str, model: Estimator) -> list[Any]:
+    """Labels of the model's own type. Each may also be spelled as its key in `probabilities`.
+
+    Where a text has several, they become a set, which cannot be taken for a row of a 0/1 matrix.
+    """
+    kind, several = type(next(iter(model.class_documents_), "")), model.multilabel_
     reader = TypeAdapter[Label](kind, config=ConfigDict(strict=True, allow_inf_nan=False))
-    typed = []
-    for row, label in enumerate(labels):
+
+    def typed(label: Label | list[Label], row: int) -> Label:
         is_key = isinstance(label, str) and kind is not str
-        try:
-            typed.append(reader.validate_json(str(label) if is_key else json.dumps(label)))
-        except ValidationError:
-            break
-        if not str(typed[row]).strip():
-            break
-    else:
-        return _respelled(typed, model) if kind is str else typed
-    raise DataError(f"{field}[{row}] does not suit this model. Its labels are {_KINDS[kind]}.")
+        with suppress(ValidationError):
+            if str(
+                value := reader.validate_json(str(label) if is_key else json.dumps(label))
+            ).strip():
+                return value
+        kinds = _KINDS[kind] + ", one for each text" * (not several)
+        raise DataError(f"{field}[{row}] does not suit this model. Its labels are {kinds}.")
+
+    lists: list[Any] = [each if isinstance(each, list) and several else [each] for each in rows]
+    labels = [typed(label, row) for row, each in enumerate(lists) for label in each]
+    labels = _respelled(labels, model) if kind is str else labels
+    remaining = iter(labels)
+    return [frozenset(islice(remaining, len(each))) for each in lists] if several else labels
 
 
 def _respelled(labels: list[Any], model: Estimator) -> list[Label]:

@@ -33,9 +33,8 @@ class Edition:
 
     def __init__(self, model: Estimator) -> None:
         self._model = model
-        documents = model.class_documents_
-        self.classes = list(documents)
-        self.documents = sum(documents.values())
+        self.classes, self.multilabel = list(model.class_documents_), model.multilabel_
+        self.documents = model._fitted().method.counts.texts
         self.name, self.fixed = secrets.token_hex(8), None
         try:
             model._check_changeable()
@@ -47,6 +46,7 @@ class Edition:
         self._template = b'{"predicted":%b,"confidence":%b,"probabilities":{' + slots + b"}}"
         longest = max(map(len, keys), default=0)
         self._result_bytes = len(self._template) + longest + _NUMBER_BYTES * (2 + len(keys))
+        self._result_bytes *= 1 + self.multilabel  # it may get every label
         for texts in (["Warm up."], ["Warm up.", "Échauffement"]):
             self.predict(PredictRequest(texts=texts))
         with suppress(SettingsError):  # it has no left-out scores
@@ -97,7 +97,8 @@ class Edition:
 
     def _predictions(self, decisions: Decisions, familiar: bool) -> Iterator[bytes]:
         """Filling a template takes half as long as making and encoding a dict for each text."""
-        answers, labels = decisions.answers, decisions.labels().tolist()
+        answers = decisions.answers
+        labels, confidences = _predicted(decisions)
         template = self._template[:-1] + b',"familiar":%b}' if familiar else self._template
         end = 2 + len(self.classes)
         width = end + familiar
@@ -108,6 +109,8 @@ class Edition:
             numbers[:, 1], numbers[:, 2:end] = decisions.confidence[rows], answers.matrix[rows]
             cells = to_json(numbers.ravel().tolist())[1:-1].split(b",")
             cells[::width] = map(to_json, labels[rows])
+            if self.multilabel:
+                cells[1::width] = map(to_json, confidences[rows])
             if familiar:
                 cells[end::width] = map(to_json, answers.familiar[rows].tolist())
             yield b",".join([template] * len(numbers)) % tuple(cells)
@@ -117,15 +120,23 @@ class Edition:
         characters = sum(map(len, texts))
         check_size("The number of characters to explain", characters, MOST_EXPLAINED_CHARACTERS)
         label = None if label is None else class_named(str(label), self.classes)
+        predicted = _predicted(self._model._decide(texts, policy_of(None, None, None)))
+        columns = texts, *predicted, fingerprints_of(self._model, texts)
         return _results(
-            to_json(self._explanation(text, label) | {"taught": self._taught(fingerprint)})
-            for text, fingerprint in zip(texts, fingerprints_of(self._model, texts), strict=True)
+            to_json(
+                {"predicted": labels, "confidence": confidence}
+                | self._explanation(text, label)
+                | {"taught": self._taught(fingerprint)}
+            )
+            for text, labels, confidence, fingerprint in zip(*columns, strict=True)
         )
 
     def _taught(self, fingerprint: int) -> dict[str, Any] | None:
         lessons = lessons_of(self._model, fingerprint)
         times = sum(each.times for each in lessons)
-        return {"labels": [each.label for each in lessons], "times": times} if times else None
+        labels = [each.label for each in lessons]
+        labels = sorted(set().union(*labels)) if self.multilabel else labels
+        return {"labels": labels, "times": times} if times else None
 
     def _check_answer_size(self, texts: list[str]) -> None:
         check_size("The size of the answer in bytes", self.answer_bytes(texts), MOST_ANSWER_BYTES)
@@ -133,10 +144,7 @@ class Edition:
     def _explanation(self, text: str, label: Label | None) -> dict[str, Any]:
         # Half a surrogate pair cannot be sent back. The model reads it as "?" too.
         why = self._model.explain(text.encode(errors="replace").decode(), label=label)
-        best = why.label if why.log_odds >= 0 else why.against
         return {
-            "predicted": best,
-            "confidence": why.probabilities[best],
             "label": why.label,
             "probabilities": dict(zip(self._keys, why.probabilities.values(), strict=True)),
             "against": why.against,
@@ -150,6 +158,13 @@ class Edition:
             "familiar": why.familiar,
             "wording": why.wording,
         }
+
+
+def _predicted(decisions: Decisions) -> tuple[list[Any], list[Any]]:
+    """By text, its label and that label's probability, or a list of each."""
+    if (given := decisions.answers.given) is None:
+        return decisions.labels().tolist(), decisions.confidence.tolist()
+    return decisions.labels(), given.lists.split(given.probabilities.tolist())
 
 
 def _results(parts: Iterable[bytes], notes: Sequence[str] = ()) -> bytes:

@@ -34,7 +34,9 @@ def check_values(body: bytes) -> None:
     # Punctuation inside texts does not count, but taking the texts out is seldom needed.
     if _is_crowded(body) and _is_crowded(_STRING.sub(b"", body, _MOST_VALUES)):
         raise RefusalError(
-            413, f"The body is over the limit of {MOST_TEXTS:,} texts. Send fewer at a time."
+            413,
+            f"The body is over the limit of {MOST_TEXTS:,} texts, or of {3 * MOST_TEXTS:,} texts, "
+            "labels and lists in all. Send fewer at a time.",
         )
 
 

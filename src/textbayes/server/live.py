@@ -85,11 +85,14 @@ class LiveModel:
 
     def rehearse_correction(self) -> None:
         """Load the kernels that a correction needs, on models that are thrown away."""
+        if self.edition.fixed:
+            return
         model = load(self._path)
-        example = ["Warm up."], model.classes_[:1]
+        example = ["Warm up."], self.edition.classes[:1]
         with suppress(ChangeError):
             Edition(model.partial_fit(*example).forget(*example))
-        type(model)().fit(["Warm up.", "Cool down."], [0, 1])  # a large correction tunes again
+        labels = [{0}, {0, 1}] if model.multilabel_ else [0, 1]
+        type(model)().fit(["Warm up.", "Cool down."], labels)  # a large correction tunes again
 
     @contextmanager
     def watching(self) -> Iterator[None]:

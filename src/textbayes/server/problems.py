@@ -61,7 +61,9 @@ def _invalid(error: Mapping[str, Any]) -> JSONResponse:
     if place[0] in ("precision", "thresholds"):
         return _problem(422, f'{place[0]}: Give numbers from 0 to 1, as in {{"spam": 0.9}}.')
     if len(place) > 2:  # one branch of the union of label types
-        return _problem(422, f"{field}: Input should be a string, a number or a boolean.")
+        return _problem(
+            422, f"{field}: Input should be a string, a number or a boolean, or a list of them."
+        )
     return _problem(422, f"{field}: {error['msg']}.")
 
 

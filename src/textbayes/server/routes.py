@@ -88,6 +88,7 @@ def _add_questions(app: FastAPI, live: LiveModel, access: Access) -> None:
             status="ok",
             documents=edition.documents,
             classes=edition.classes,
+            multilabel=edition.multilabel,
             corrections=access.corrections,
             fixed=edition.fixed,
             edition=edition.name,

@@ -10,6 +10,13 @@ from textbayes.server.limits import MOST_EXPLAINED_TEXTS, MOST_TEXTS
 
 Texts = Annotated[list[str], Field(max_length=MOST_TEXTS, fail_fast=True)]
 Labels = Annotated[list[Label], Field(max_length=MOST_TEXTS, fail_fast=True)]
+Lessons = Annotated[
+    list[Label | list[Label]],
+    Field(max_length=MOST_TEXTS, fail_fast=True),
+]
+Predicted = Annotated[
+    Label | list[Label], Field(description="A list, likeliest first, if a text can have several.")
+]
 Probabilities = Annotated[
     dict[str, float],
     Field(description="By class. A label that is not a string is spelled as JSON spells it."),
@@ -55,15 +62,15 @@ class ExplainRequest(_Request):
 
 class ForgetRequest(_Request):
     texts: Texts
-    labels: Labels | None = Field(
+    labels: Lessons | None = Field(
         None, description="Without them, each text loses all that it is remembered to be taught."
     )
 
 
 class LearnRequest(_Request):
     texts: Texts
-    labels: Labels
-    was: Labels | None = Field(None, description="The labels that the texts were learnt with.")
+    labels: Lessons
+    was: Lessons | None = Field(None, description="The labels that the texts were learnt with.")
     replace: bool = Field(
         default=False,
         description="Each text ends with just this label, whatever it is remembered to be taught. "
@@ -72,8 +79,8 @@ class LearnRequest(_Request):
 
 
 class _Answer(BaseModel):
-    predicted: Label | None
-    confidence: float = Field(description="The probability of the chosen class.")
+    predicted: Predicted | None
+    confidence: float | list[float] = Field(description="The probability of what is predicted.")
     probabilities: Probabilities
 
 
@@ -118,9 +125,9 @@ class Taught(BaseModel):
 
 
 class Explained(_Answer):
-    predicted: Label
+    predicted: Predicted
     label: Label = Field(description="The class that is explained.")
-    against: Label = Field(description="The likeliest other class.")
+    against: Label | None = Field(description="The likeliest other class, or null for its absence.")
     log_odds: float = Field(description="`prior + absence +` the evidence of all contributions.")
     prior: float
     absence: float
@@ -141,6 +148,7 @@ class Health(BaseModel):
     status: Literal["ok"]
     documents: int = Field(description="How many texts the model has learnt.")
     classes: list[Label]
+    multilabel: bool = Field(description="Whether a text has a list of labels.")
     corrections: bool = Field(description="Whether the server was given a token.")
     fixed: str | None = Field(description="Why the model cannot be corrected, if it cannot.")
     edition: str = Field(description="It changes whenever the model does.")

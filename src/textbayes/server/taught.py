@@ -1,20 +1,20 @@
 """What a model was taught about a text, going by the fingerprints that it keeps."""
 
 from bisect import bisect_left, bisect_right
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from textbayes.counts.count_texts import ONE
 from textbayes.counts.fingerprints import COPIES, FINGERPRINT, LABEL, WEIGHTS
 from textbayes.estimators.estimator import Estimator
 from textbayes.inputs.chunks import pack_strings
-from textbayes.inputs.labels import Label
 from textbayes.text.identify import blank_identities, identify_texts
 
 
 class Lesson(NamedTuple):
-    """The exact copies of a text that were learnt with one label."""
+    """The exact copies of a text that were learnt with one label, or one set of them."""
 
-    label: Label
+    label: Any  # a frozenset, where a text has several
     times: int
     weight: float  # of each
 
@@ -36,7 +36,19 @@ def lessons_of(model: Estimator, fingerprint: int) -> list[Lesson]:
     table = counts.fingerprints.table
     column = table[:, FINGERPRINT]  # NumPy would copy all of it to search it
     entries = table[bisect_left(column, fingerprint) : bisect_right(column, fingerprint)]
-    return [
+    lessons = [
         Lesson(counts.classes.labels[number], copies, weights / copies / ONE)
         for number, copies, weights in entries[:, [LABEL, COPIES, WEIGHTS]].tolist()
+    ]
+    if not (counts.multilabel and lessons):
+        return lessons
+    # Which copy had which labels is not kept, but any way of dealing them out has the same counts.
+    whole, *parts = lessons
+    return [
+        Lesson(
+            frozenset(part.label for part in parts if part.times >= last),
+            last - first,
+            whole.weight,
+        )
+        for first, last in pairwise(sorted({0, *(each.times for each in lessons)}))
     ]

@@ -165,7 +165,8 @@ async function checkHealth() {
     return lose(error);
   }
   const { classes, documents, corrections, fixed, edition } = health;
-  say("about", `${number(classes.length)} classes, learnt from ${number(documents)} texts`);
+  $("search").placeholder = `Find a ${noun()}, or name a new one`;
+  say("about", `${number(classes.length)} ${health.multilabel ? "labels" : "classes"}, learnt from ${number(documents)} texts`);
   say("fixed", (corrections && fixed) || "");
   $("correction").hidden = !corrections || Boolean(fixed);
   if (edition !== before) explained = null; // the class may have gone
@@ -181,6 +182,7 @@ async function poll() {
 
 const isCurrent = () => answer?.text === $("text").value && Boolean(answer.text.trim());
 const isSaving = () => outcomes.get($("text").value)?.kind === "saving";
+const noun = () => (health?.multilabel ? "label" : "class");
 const isNew = (label) => !answer.ranked.includes(label);
 
 // Where a text has several labels, those that it has now are ticked to begin with.
@@ -210,7 +212,7 @@ function showCorrection() {
     fill("choices", [...new Set([...matches(), ...labels])].map((value) => {
       const onchange = (event) => choose(value, event.target.checked);
       const box = element("input", { type, name: "label", value, checked: labels.includes(value), onchange });
-      return element("label", {}, box, element("span", {}, isNew(value) ? "New class: " : "", name(value)));
+      return element("label", {}, box, element("span", {}, isNew(value) ? `New ${noun()}: ` : "", name(value)));
     }));
   }
   const taught = isCurrent() && answer.taught;
@@ -259,7 +261,9 @@ $("search").addEventListener("input", showCorrection);
 $("search").addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.isComposing) return;
   event.preventDefault();
-  if (isCurrent() && $("search").value.trim()) choose(matches()[0], true);
+  if (!isCurrent() || !$("search").value.trim()) return;
+  choose(matches()[0], true);
+  $("search").select(); // typing on finds another
 });
 $("token").addEventListener("keydown", (event) => {
   if (event.key === "Enter" && !chosen) event.preventDefault(); // only a choice made for this text
@@ -269,7 +273,7 @@ $("correction").addEventListener("submit", (event) => {
   if ($("teach").ariaDisabled === "true") return;
   const labels = ticked();
   const added = labels.filter(isNew);
-  if (added.length && !confirm(`The model has no class ${quoted(added)}. Add it?`)) return;
+  if (added.length && !confirm(`The model has no ${noun()} ${quoted(added)}. Add it?`)) return;
   const was = answer.taught ? ` It was learnt as ${quoted(keysOf(answer.taught.labels))} before.` : "";
   correct("learn", { labels: health.multilabel ? [labels] : labels, replace: true }, `Saved as ${quoted(labels)}.${was}`);
 });
