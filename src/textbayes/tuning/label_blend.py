@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from textbayes.arrays import Floats
+from textbayes.arrays import Floats, Ids
 from textbayes.counts.counts import WEIGHT, Counts
 from textbayes.counts.rows import Owners
 from textbayes.inputs.labels import EVERY_TEXT, Label
@@ -69,10 +69,16 @@ class LabelBlend(Blend):
         return weights._replace(**{name: getattr(self.common, name) for name in Common._fields[2:]})
 
 
-def prior_log_odds(counts: Counts, text_weight: float) -> Floats:
+def prior_log_odds(
+    counts: Counts,
+    text_weight: float,
+    classes: Ids | slice = slice(None),
+    left_out: Floats | int = 0,
+) -> Floats:
     """By class, with half an average text more on either side."""
     texts = counts.sizes[:, WEIGHT] / text_weight
-    return np.asarray(np.log((texts + 0.5) / (texts[EVERY_TEXT] - texts + 0.5)))
+    having = np.maximum(texts[classes] - left_out, 0)
+    return np.asarray(np.log((having + 0.5) / (texts[EVERY_TEXT] - texts[classes] + 0.5)))
 
 
 def _against_absence(log_odds: Floats) -> Floats:

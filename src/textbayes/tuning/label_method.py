@@ -60,7 +60,7 @@ class LabelMethod(TunedMethod):
 
     def _chances(self, data: Paired, fitted: Fit) -> Floats:
         log_odds = fitted.held_out + self._log_factors()[data.pairs.labels]
-        return sigmoid(tapered(log_odds, fitted.common.taper))
+        return sigmoid(tapered(log_odds, fitted.common.taper)) * data.pairs.findable
 
     def _usable(self, data: Paired, most_lag: float) -> Bools | None:
         """The pairs that show how the model does now, if they are enough."""

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textbayes.arrays import Array, Bools, Floats, Ids, Ints
-from textbayes.counts.counts import Counts
+from textbayes.arrays import Bools, Floats, Ids, Ints
+from textbayes.counts.counts import WEIGHT, Counts
 from textbayes.counts.fingerprints import COPIES, WEIGHTS, find_entries
 from textbayes.tuning.cases import GROUP_SIZE, LATER, MODEL_SIZE, NO_CLASS, Cases
 from textbayes.tuning.casework import growth
@@ -25,11 +25,9 @@ class Pairs(NamedTuple):
     views: Singles
     truth: Floats  # the share of the text's copies that have the label
     weights: Floats  # with the labels that it stands for
-    priors: Floats  # the label's log odds
+    priors: Floats  # the label's log odds, without the text
+    findable: Bools  # False if no other text has the label, and the pair shows nothing
     shifts: Floats  # for a label that came late, and so was scored for few texts without it
-
-    def take(self, rows: Array) -> "Pairs":
-        return Pairs._make(each[rows] for each in self)
 
 
 class Paired(NamedTuple):
@@ -49,7 +47,8 @@ def pairs_of(cases: Cases, counts: Counts, text_weight: float, mix: Floats) -> P
     amounts = table[entries, WEIGHTS] * ((entries >= 0) & (cases.candidates != NO_CLASS))
     truth = amounts[:, 1:] / amounts[:, :1]
     if (later := cases.facts[:, LATER] > 0).any() and _are_harder(later, cases, truth, mix):
-        cases, truth, entries = cases.take(~later), truth[~later], entries[~later]
+        cases = cases.take(~later)
+        truth, entries, amounts = truth[~later], entries[~later], amounts[~later]
 
     grown, sizes = growth(cases, counts), cases.facts[:, GROUP_SIZE]
     whole, copies = table[entries[:, 0]].T[[WEIGHTS, COPIES]]
@@ -65,7 +64,8 @@ def pairs_of(cases: Cases, counts: Counts, text_weight: float, mix: Floats) -> P
         views=cases.leads[scored].astype(np.float32),
         truth=truth,
         weights=weights[rows] * np.exp(cases.offsets()[scored]),
-        priors=prior_log_odds(counts, text_weight)[order[1:]][labels],
+        priors=prior_log_odds(counts, text_weight, order[labels + 1], truth),
+        findable=amounts[:, 1:][scored] < counts.sizes[order[labels + 1], WEIGHT],
         shifts=_shifts(cases.facts[:, MODEL_SIZE], weights, rows, labels, truth, len(order)),
     )
     return Paired(pairs, cases, grown)

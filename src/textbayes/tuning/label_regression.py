@@ -13,13 +13,13 @@ from textbayes.tuning.label_blend import Common
 from textbayes.tuning.label_pairs import Pairs
 from textbayes.tuning.temperature import MOST_COMPRESSION
 
-_RIDGE = 30.0  # divided by the square root of the number of cases
-_BIAS_RIDGE, _SLOPE_RIDGE = 5.0, 30.0
+_RIDGE = 15.0  # divided by the square root of the number of cases
+_BIAS_RIDGE, _SLOPE_RIDGE = 3.0, 120.0
 _CALIBRATION_RIDGE, _CALIBRATION_STEPS = 20.0, 5
 _FOLDS = 3
 _MOST_STEPS, _SMALL_GAIN = 30, 1.0
 _MOST_STRETCH = 0.5  # which undoes the damping of long texts
-_PRIOR_CASES = 30  # that speak for a threshold of one half
+_PRIOR_CASES = 10  # that speak for a threshold of one half
 
 
 class Fit(NamedTuple):
@@ -37,8 +37,9 @@ def sigmoid(log_odds: Array) -> Floats:
 
 def fit(pairs: Pairs, cases: Cases, labels: int, start: Floats) -> Fit:
     """`start` is the prior mix, and what too few cases leave standing."""
-    if not len(pairs.cases):
-        return Fit(start, np.zeros(labels), np.ones(labels), 0.0, Common(), np.zeros(0))
+    pairs = pairs._replace(weights=pairs.weights * pairs.findable)
+    if not (pairs.weights * pairs.truth).any():
+        return Fit(start, np.zeros(labels), np.ones(labels), 0.0, Common(), pairs.priors)
     views = pairs.views * start.any(axis=1).repeat(VIEWS).astype(np.float32)
     columns = views, np.ones(len(views), np.float32), pairs.priors.astype(np.float32)
     design, prior = np.column_stack(columns), np.append(start, Common()[:2])
