@@ -32,6 +32,21 @@ def word(number):
     return "".join(syllables) + ending
 
 
+def word_vectors(classes, words=3000, signal=1.0):
+    """For the words of `generate`: noise, plus a direction for the class that favours the word."""
+    vectors = np.random.default_rng(0).normal(size=(words + classes, 16))
+    directions = np.random.default_rng(1).normal(size=(classes, 16))
+    vectors += signal * directions[np.arange(len(vectors)) % classes]
+    return {word(number): vector for number, vector in enumerate(vectors)}
+
+
+def write_vectors(path, vectors, header=False):
+    """As GloVe does, or with a header as fastText does."""
+    lines = [" ".join([name, *(f"{x:.4f}" for x in vector)]) for name, vector in vectors.items()]
+    path.write_text("\n".join([f"{len(lines)} 16"] * header + lines) + "\n", "utf-8")
+    return path
+
+
 def generate(rows, classes=2, *, words=300, longest=12, signal=0.3, seed=0):
     """Texts of common words, in which a share `signal` is drawn from the class's favourites.
 

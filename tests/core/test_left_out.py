@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from corpus import Corpus, generate, word
+from corpus import Corpus, generate, word, word_vectors, write_vectors
 from numpy.testing import assert_allclose
 
 from textbayes import AutoNaiveBayes
@@ -10,9 +10,9 @@ from textbayes.inputs.chunks import pack_strings
 from textbayes.text.copies import identities_of
 from textbayes.tuning import newton
 from textbayes.tuning.blend import Blend
-from textbayes.tuning.families import DEFAULT_MIX, PARAMETERS
+from textbayes.tuning.families import PARAMETERS, VECTORS_MIX
 
-RANDOM_MIX = np.random.default_rng(0).random(DEFAULT_MIX.shape)
+RANDOM_MIX = np.random.default_rng(0).random(VECTORS_MIX.shape) * [*[[1]] * 6, [10]]
 
 
 def assert_as_a_refit(corpus, weights, left_out, **options):
@@ -25,7 +25,7 @@ def assert_as_a_refit(corpus, weights, left_out, **options):
     rest = np.setdiff1d(np.arange(len(weights)), left_out)
     refit = AutoNaiveBayes(**options).fit(*corpus.take(rest), weights[rest])
     with refit._model.changing() as changed:
-        changed.blend = Blend(RANDOM_MIX, [], method.blend.scale)
+        changed.blend = Blend(RANDOM_MIX[: len(method.blend.mix)], [], method.blend.scale)
     joint = dict(zip(refit.classes_, refit.predict_joint_log_proba([text])[0], strict=True))
     own, *rivals = (joint[method.counts.classes.labels[each]] for each in case.candidates[0])
     # Each class's share is padded by half an average text, which a refit measures afresh.
@@ -49,6 +49,18 @@ def test_copies_and_near_copies_leave_together_whatever_their_labels(weight):
     )
     rows = [600, 601, 602, 603, corpus.texts.index(text)]
     assert_as_a_refit(corpus.plus(copies), np.full(604, weight), rows)
+
+
+@pytest.mark.parametrize("classes", [2, 30])
+def test_with_vectors_a_text_and_its_copies_score_as_in_a_refit(classes, tmp_path):
+    vectors = write_vectors(tmp_path / "vectors.txt", word_vectors(classes))
+    corpus = generate(600, classes, words=3000, longest=20)
+    weights = np.random.default_rng(0).uniform(0.5, 2, 602)
+    assert_as_a_refit(corpus, weights[:600], [3], vectors=vectors)
+    text, label = max(zip(*corpus, strict=True), key=lambda row: len(row[0]))
+    copies = Corpus([f"{text} id7", f"Re: > {text}"], [label, "class 01"])
+    rows = [600, 601, corpus.texts.index(text)]
+    assert_as_a_refit(corpus.plus(copies), weights, rows, vectors=vectors)
 
 
 def test_a_text_of_mostly_unknown_words_fades_as_in_a_refit():

@@ -10,6 +10,7 @@ from textbayes.cli import audit, change, evaluate, explain, inspect, predict, se
 from textbayes.cli.compile import compile_kernels
 from textbayes.cli.compress import compress
 from textbayes.cli.filter import filter_mail
+from textbayes.cli.suggest import suggest
 from textbayes.cli.terminal import note, show
 from textbayes.cli.train import TRAINING_FLAGS, already_trained
 from textbayes.cli.typer_glue import PlainHelp, with_groups
@@ -30,6 +31,7 @@ for command in (
     evaluate.evaluate,
     explain.explain,
     inspect.inspect,
+    suggest,
     change.learn,
     change.forget,
     change.merge,

@@ -32,35 +32,20 @@ def audit(
         dataset = reading.open(files, keep_columns=True)
         with working_on(dataset, "Auditing"):
             found = textbayes.audit(dataset, n_jobs=jobs)
-            rows = _suspect_rows(dataset, found, name_files=len(files) > 1)
+            rows = _suspect_rows(dataset, found)
         write(rows)
     fault = "a wrong label, or lack one" if dataset.multilabel else "a wrong label"
     note(f"{counted(len(rows), 'row')} of {dataset.row_count:,} may have {fault}.")
 
 
-def _suspect_rows(dataset: "Dataset", audit: "Audit", name_files: bool) -> "pa.RecordBatch":
-    """Read the data once more for the audit's rows, and give them in the audit's order."""
+def _suspect_rows(dataset: "Dataset", audit: "Audit") -> "pa.RecordBatch":
     import numpy as np
-    import pyarrow as pa
 
-    from textbayes.files.arrow import booleans, label_values, lists, numbers, strings
+    from textbayes.cli.chosen_rows import chosen_rows
+    from textbayes.files.arrow import booleans, label_values, lists, numbers
     from textbayes.files.writing.output import with_columns
 
-    wanted = np.sort(audit.rows)
-    found, places, files = [], [], []
-    start = 0
-    for batch in dataset:
-        assert batch.columns is not None
-        first, last = np.searchsorted(wanted, [start, start + len(batch)])
-        chosen = wanted[first:last] - start
-        found.append(batch.columns.take(numbers(chosen)))
-        places.append(batch.rows[chosen])
-        files += [batch.file] * len(chosen)
-        start += len(batch)
-
-    order = numbers(np.searchsorted(wanted, audit.rows))
-    where = {"file": strings(files).take(order)} if name_files else {}
-    where["row"] = numbers(np.concatenate(places)).take(order)
+    columns, _, where = chosen_rows(dataset, audit.rows)
     suggested = audit.suggested.tolist()
     names = label_values(list(chain(*suggested)) if dataset.multilabel else suggested)
     if dataset.multilabel:
@@ -70,4 +55,4 @@ def _suspect_rows(dataset: "Dataset", audit: "Audit", name_files: bool) -> "pa.R
         "confidence": numbers(audit.confidence, valid=~np.isnan(audit.confidence)),
         "conflicting": booleans(audit.conflicting),
     }
-    return with_columns(pa.concat_batches(found).take(order), verdicts, before=where)
+    return with_columns(columns, verdicts, before=where)

@@ -44,7 +44,7 @@ class PredictionWriter:
             decisions = self.model._decide(texts, self.policy, matrix)
             unfamiliar.append(int(np.count_nonzero(decisions.answers.familiarity < 0)))
             unsure.append(int(np.count_nonzero(~decisions.labelled)))
-            return output.encode(with_columns(columns, self._new_columns(texts, decisions)))
+            return output.encode(with_columns(columns, self.new_columns(texts, decisions)))
 
         threads = thread_count(jobs) if jobs else min(thread_count(None), _MOST_THREADS)
         # Whoever feeds a pipe may wait for each answer before sending more.
@@ -75,7 +75,7 @@ class PredictionWriter:
             for start in range(0, len(batch), step):
                 yield batch.texts.slice(start, step), batch.columns.slice(start, step)
 
-    def _new_columns(self, texts: pa.Array, decisions: Decisions) -> dict[str, pa.Array]:
+    def new_columns(self, texts: pa.Array, decisions: Decisions) -> dict[str, pa.Array]:
         answers, chosen = decisions.answers, decisions.chosen.copy()
         if (given := answers.given) is None:
             predicted = self._classes.take(numbers(chosen, valid=decisions.labelled))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from textbayes.arrays import Array, Floats
+from textbayes.arrays import Array, Floats, Ints
 from textbayes.counts.counts import DOCUMENTS
 from textbayes.deciding.policy import (
     Decisions,
@@ -21,6 +21,7 @@ from textbayes.deciding.policy import (
     policy_of,
 )
 from textbayes.deciding.quantify import ClassShares
+from textbayes.deciding.suggesting import MOST_SUGGESTIONS, suggest
 from textbayes.errors import DataError, DriftWarning, NotFittedError, PrecisionWarning
 from textbayes.estimators.options import one_of, whole_number
 from textbayes.estimators.params import Parameters, same_value
@@ -203,6 +204,19 @@ class Predictor(Parameters, ABC):
         if not (results := list(quantifier.results())):
             raise DataError("There are no texts to find the shares of. Give at least one.")
         return results, drift_note(unfamiliar, sum(rows for rows, _ in results))
+
+    def suggest(self, texts: Column, count: int = 20) -> Ints:
+        """The positions of the texts whose labels would teach most, the most useful first.
+
+        There are fewer than `count` if the rest are empty, learnt already, or copies.
+        """
+        return self._suggest([texts], count)
+
+    def _suggest(self, batches: Iterable[Column], count: int) -> Ints:
+        count, model = whole_number("count", count, MOST_SUGGESTIONS), self._fitted()
+        with model.scoring(self.n_jobs) as scorer:
+            learnt = model.method.counts.fingerprints.table
+            return suggest(scorer, learnt, map(self._texts, batches), count, self.n_jobs)
 
     def predict_proba(self, texts: Column) -> Floats:
         return self._widened(self._fitted().matrix(self._texts(texts), PROBA, self.n_jobs), 0.0)

@@ -41,7 +41,7 @@ def from_format_1(
         "case_fingerprints": np.zeros(0, np.int64),
         "case_candidates": np.zeros((0, 2), np.int32),
         "case_leads": np.zeros((0, 1, 36), np.float16),
-        "case_facts": np.zeros((0, 8), np.int32),
+        "case_facts": np.zeros((0, 9), np.int32),
     }
 
 

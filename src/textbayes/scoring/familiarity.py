@@ -29,7 +29,7 @@ def no_left_out_scores(need: str) -> SettingsError:
         "the default model (AutoNaiveBayes, or `train` without --classic) on all the texts at "
         f"once: at least {FEWEST_LEFT_OUT} different ones, and several of each class. Classic "
         "and compressed models and those from 0.1.0 have no such scores, and a saved model loses "
-        "them by forgetting much or merging many."
+        "them by forgetting much or merging many. Texts from `suggest` give none."
     )
 
 

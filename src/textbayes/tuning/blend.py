@@ -15,11 +15,11 @@ from textbayes.scoring.weights import Weights
 from textbayes.threads import share_out
 from textbayes.tuning import views
 from textbayes.tuning.blend_rows import blend_rows, fold_fragments
-from textbayes.tuning.cases import Cases
+from textbayes.tuning.cases import NO_CLASS, Cases, rival_leads
 from textbayes.tuning.evidence import Prepared, Scale, prepare
 from textbayes.tuning.families import DEFAULT_MIX, FRAGMENTS, VECTORS
 from textbayes.tuning.memory import memory_of
-from textbayes.tuning.temperature import compressed
+from textbayes.tuning.temperature import compressed, margins
 from textbayes.tuning.views import FamilyCounts
 from textbayes.vectors.centroids import piece_weights
 from textbayes.vectors.table import Vectors
@@ -69,6 +69,15 @@ class Blend:
     def evidence(self, cases: Cases) -> Floats:
         """By case and rival, its lead without the biases."""
         return compressed(cases.scores(self.mix), self.compression)
+
+    def margins(self, cases: Cases, biases: Floats) -> Floats:
+        """For each case that has a rival, how far it is from another answer, in log odds."""
+        rivals = cases.candidates[:, 1:] != NO_CLASS
+        leads = self.evidence(cases) + rival_leads(biases, cases.candidates)
+        return self._margins(np.where(rivals, leads, -np.inf)[rivals.any(axis=1)])
+
+    def _margins(self, leads: Floats) -> Floats:
+        return margins(leads)[:, 0]
 
     def biases(self, counts: Counts, class_weight: ByClass) -> Floats:
         tuned = values_by_class(self.bias, counts, 0.0)

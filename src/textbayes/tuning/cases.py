@@ -21,7 +21,8 @@ LATER = 4  # if it was one of a few texts added to a larger model: RIGHT or WRON
 OUTDATED = 5  # 1 if much of that model has been forgotten since
 AMONG_COPIES = 6  # if it was scored with its near-copies in as well: RIGHT or WRONG then
 COVERAGE = 7  # how well the other texts attest its words and pairs
-FACTS = 8
+DOUBTED = 8  # if the model was unusually unsure of the texts that it came with: MODEL_SIZE then
+FACTS = 9
 RIGHT, WRONG = 1, 2
 
 _ARRAYS = {"fingerprints": "int64", "candidates": "int32", "leads": "float16", "facts": "int32"}

@@ -16,8 +16,10 @@ from textbayes.counts.fingerprints import (
 from textbayes.counts.sample import Contents
 from textbayes.text.analyzer import Analyzer
 from textbayes.text.copies import group_copies, most_copies
+from textbayes.tuning import picked
 from textbayes.tuning.blend import Blend
 from textbayes.tuning.cases import (
+    DOUBTED,
     GROUP_SIZE,
     LATER,
     MODEL_SIZE,
@@ -35,6 +37,7 @@ MOST_TOKENS = 1_500_000
 _FEWEST_TEXTS = 500  # however long they are
 _GROWTH = 0.1  # a text at hand is scored again when the log of the model's size has moved so far
 _MOST_PROBES = 400
+_MOST_ARRIVALS = 100  # by which a batch is judged
 _MOST_FAMILIAR = 0.25  # if more new texts than this have no feature of their own, they are not new
 
 
@@ -93,36 +96,43 @@ def carry_out(
     analyzer: Analyzer,
     counts: Counts,
     prepared: Prepared,
-    later: Blend | None,
+    blend: Blend,
+    few: bool,
     threads: int,
 ) -> Work:
-    """`later` is the blend so far, if the new texts are few beside those that came before."""
+    """`blend` is the one so far. `few` says that the new texts are few beside the earlier ones."""
     old, texts, chosen, due, _ = agenda
     table, (fingerprints, anchors, sketches) = counts.fingerprints.table, texts.identities
     groups = group_copies(sketches)
     needed = np.isin(groups, groups[chosen]) | np.isin(anchors, anchors[chosen])
     due = due & ~_has_copy_out_of_reach(table, texts)
 
-    def score(rows: Ints, groups: Array) -> tuple[Cases, Bools]:
+    def score(rows: Ints, groups: Array, wanted: Bools = due) -> tuple[Cases, Bools]:
         learnt = entries_for(table, fingerprints[rows])
         model = analyzer, counts, prepared
         return leave_groups_out(
-            *model, texts.take(rows).texts(), learnt, groups, due[rows], threads
+            *model, texts.take(rows).texts(), learnt, groups, wanted[rows], threads
         )
 
+    biases = blend.biases(counts, None)
     members = np.flatnonzero(np.isin(groups, groups[due]))
     members = members[np.argsort(groups[members], kind="stable")]
     new, novel = score(members, groups[members])
     # Only the counts can show that a text was learnt before, if that left no fingerprint.
-    if (
-        later is not None
-        and counts.unremembered().any()
-        and (~novel).sum() > _MOST_FAMILIAR * len(novel)
-    ):
+    if few and counts.unremembered().any() and (~novel).sum() > _MOST_FAMILIAR * len(novel):
         new = new.take(novel)
-    if later is not None:
-        new.facts[:, LATER] = new.verdicts(later.evidence(new), later.biases(counts, None))
-    copy_fact(old, new, LATER)
+    if few:
+        new.facts[:, LATER] = new.verdicts(blend.evidence(new), biases)
+    arrived = ~np.isin(new.fingerprints, old.fingerprints)
+    if len(old.facts) and arrived.any():
+        # Left out all together, they score as they did before they were learnt.
+        rows = fingerprints.searchsorted(np.unique(new.fingerprints[arrived]))
+        wanted = np.isin(np.arange(len(due)), rows[:_MOST_ARRIVALS])
+        before = score(rows, 0 * rows, wanted)[0] if len(rows) > 1 else new.take(arrived)
+        if picked.were_doubted(before, old, blend, biases):
+            new.facts[arrived, DOUBTED] = new.facts[arrived, MODEL_SIZE]
+    for fact in (LATER, DOUBTED):
+        copy_fact(old, new, fact)
 
     grouped = np.unique(new.fingerprints[new.facts[:, GROUP_SIZE] > 1])[:_MOST_PROBES]
     rows = fingerprints.searchsorted(grouped[: 0 if counts.multilabel else None])

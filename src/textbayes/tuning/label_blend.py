@@ -8,6 +8,7 @@ import numpy as np
 from textbayes.arrays import Floats, Ids
 from textbayes.counts.counts import WEIGHT, Counts
 from textbayes.counts.rows import Owners
+from textbayes.deciding.suggesting import margins_from
 from textbayes.inputs.labels import EVERY_TEXT, Label
 from textbayes.methods.balance import ByClass, class_factors, values_by_class
 from textbayes.scoring.weights import Weights
@@ -52,6 +53,9 @@ class LabelBlend(Blend):
         return _against_absence(
             super().biases(counts, class_weight) + self.common.intercept + prior
         )
+
+    def _margins(self, leads: Floats) -> Floats:
+        return margins_from(self.common.threshold, leads)
 
     def _blank(self, counts: Counts, class_weight: ByClass) -> Floats:
         log_factors = np.log(class_factors(class_weight, counts))

@@ -9,7 +9,7 @@ from textbayes.arrays import Bools, Floats, Ids, Ints
 from textbayes.counts.counts import Counts
 from textbayes.counts.fingerprints import COPIES, WEIGHTS, find_entries, first_entries
 from textbayes.methods.balance import values_by_class
-from textbayes.tuning import newton
+from textbayes.tuning import newton, picked
 from textbayes.tuning.blend import Blend
 from textbayes.tuning.cases import GROUP_SIZE, LATER, NO_CLASS, RIGHT, Cases, rival_leads
 from textbayes.tuning.casework import growth
@@ -40,6 +40,7 @@ class Weighed(NamedTuple):
     growth: Floats
     scored: Bools  # whether it has a rival, and is fit to be tuned on
     corrections: float  # the share of the cases that are not, for being picked as mistakes
+    picked: Bools  # whether it was picked for being doubtful
 
 
 class Fit(NamedTuple):
@@ -65,9 +66,8 @@ def weighed(cases: Cases, counts: Counts) -> Weighed:
     later = scored & (cases.facts[:, LATER] > 0)
     later &= later.any() and _are_corrections(cases.take(later))
     share = later.sum() / max(scored.sum(), 1)
-    return Weighed(
-        cases, weights[order], copies[order], growth(cases, counts), scored & ~later, share
-    )
+    grown, doubtful = growth(cases, counts), picked.were_picked(cases.facts)
+    return Weighed(cases, weights[order], copies[order], grown, scored & ~later, share, doubtful)
 
 
 def _are_corrections(cases: Cases) -> bool:
@@ -126,7 +126,9 @@ def fit(data: Weighed, counts: Counts, start: Blend, with_fragments: bool) -> Fi
     fixed = problem.offsets + rival_leads(posterior.bias, biased)
     gain, compression = fit_compression(evidence, fixed, fair)
     held_out = np.where(absent, -np.inf, compressed(gain * evidence, compression) + biases)
-    factor *= gain
+    factor *= gain * picked.boldness(
+        np.average(data.picked[data.scored], weights=weights), len(bias)
+    )
     if fair @ abs(grown):
         factor *= carried_over(cases, posterior.mix, fair, grown) ** share
     if one_sided.any():

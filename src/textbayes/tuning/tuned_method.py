@@ -129,8 +129,10 @@ class TunedMethod(Method):
         if len(counts.counted_classes()) > 1:
             if agenda.due.any():
                 prepared = prepare(counts, scale, with_fragments, self.vectors)
-                later = blend if 2 * self._arrived < texts else None
-                work = casework.carry_out(agenda, self.analyzer, counts, prepared, later, threads)
+                few = 2 * self._arrived < texts
+                work = casework.carry_out(
+                    agenda, self.analyzer, counts, prepared, blend, few, threads
+                )
             if due:
                 blend, tuning = self._tuned(work, scale, with_fragments)
                 self._changed = 0

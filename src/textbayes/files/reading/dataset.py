@@ -232,6 +232,11 @@ class Dataset:
         """Every weight, in memory."""
         return np.concatenate(self._whole[2]) if self._whole[2] else None
 
+    def spool(self) -> None:
+        """Before the first pass: let plain lines from a pipe be read more than once too."""
+        for each in self._inputs:
+            each.source.spool()
+
     def spelling(self, label: str) -> str:
         """The class that this label would belong to, if it stood in the files."""
         return self._spellings.spell(label) or label
