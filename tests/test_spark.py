@@ -9,7 +9,7 @@ import sys
 import numpy as np
 import pyarrow as pa
 import pytest
-from corpus import TINY, generate
+from corpus import TINY, generate, tagged
 from letters import letter, write_maildirs
 
 import textbayes
@@ -55,6 +55,20 @@ def test_any_partitioning_gives_the_one_machine_model(spark, file_of):
     assert file_of(fit(NaiveBayes(ngrams=2), df.coalesce(1))) == expected
     # Each partition has one class or no row.
     assert file_of(fit(NaiveBayes(ngrams=2), df.repartition(7, "label"))) == expected
+
+
+@pytest.mark.parametrize("kind", [NaiveBayes, textbayes.AutoNaiveBayes])
+def test_several_labels_give_the_one_machine_model_and_its_answers(spark, file_of, kind):
+    texts, lists = tagged(300, labels=5, seed=0)
+    df = spark.createDataFrame(pa.table({"text": texts, "label": lists}))
+    # One partition has only texts without a label.
+    model = fit(kind(), df.repartition(4, functions.size("label")))
+    assert file_of(model) == file_of(kind().fit(texts, lists))
+    new = tagged(100, labels=5, seed=1)[0]
+    rows = predict(model, spark.createDataFrame(pa.table({"text": [None, *new]}))).collect()
+    assert [row.predicted for row in rows] == [None, *model.predict(new)]
+    for row, top in zip(rows[1:], model.predict_top(new, 5)[1], strict=True):
+        assert row.confidence == pytest.approx(top[: len(row.predicted)])
 
 
 def test_rows_are_read_once_and_the_driver_gets_one_tally(spark, file_of, monkeypatch):

@@ -54,6 +54,8 @@ def test_the_classic_model_is_one_against_the_rest(options, vectorizer, peer):
     peer = OneVsRestClassifier(peer).fit(vectorizer.fit_transform(TEXTS), MATRIX)
     expected = peer.predict_proba(vectorizer.transform(NEW))
     np.testing.assert_allclose(model.predict_proba(NEW), expected, atol=1e-5)
+    given = MultiLabelBinarizer().fit(LISTS).transform(model.predict([*NEW, "unknown"]))
+    np.testing.assert_array_equal(given, peer.predict(vectorizer.transform([*NEW, "unknown"])))
     np.testing.assert_allclose(np.exp(model.predict_log_proba(NEW)), expected, atol=1e-5)
 
 

@@ -28,6 +28,7 @@ from textbayes.threads import share_out
 
 VARIANTS = ("multinomial", "complement", "bernoulli")  # in the order of the kernels' numbers
 _ROWS_AT_ONCE = 1 << 17
+_MORE_LIKELY_THAN_NOT = math.nextafter(0.5, 1)
 _CERTAIN = 1e6  # the prior log odds of a label that every text has
 _MOST_CHANGES = 64  # that are followed row by row, between two sets of weights
 
@@ -146,7 +147,7 @@ class ClassicMethod(Method):
             first_fragment=0,
             compression=0.0,
             memory=NO_MEMORY,
-            threshold=0.5 * counts.multilabel,
+            threshold=_MORE_LIKELY_THAN_NOT * counts.multilabel,
         )
         self._old, self._touched = weights, []
         return weights
