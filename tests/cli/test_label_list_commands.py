@@ -10,7 +10,6 @@ from corpus import tagged
 import textbayes
 
 TEXTS, LABELS = tagged(300, 4, seed=0)
-KINDS = ["--classic"]
 
 
 def save(name, texts, labels, write="#".join):
@@ -20,18 +19,18 @@ def save(name, texts, labels, write="#".join):
         )
 
 
-@pytest.fixture(params=KINDS)
+@pytest.fixture(params=["--classic", ""], ids=["classic", "default"])
 def model(request, cli):
     save("tags.csv", TEXTS, LABELS)
     assert "300 texts, 4 labels" in cli(f"train tags.csv -o m.tb {request.param}").out
     return textbayes.load("m.tb")
 
 
-@pytest.mark.parametrize("kind", ["csv", "tsv", "jsonl", "parquet", "xlsx"])
-def test_predictions_read_back(cli, model, kind):
+def test_predictions_read_back(cli, model):
     texts = tagged(50, 4, seed=1)[0]
-    cli(f"predict m.tb -o out.{kind}", stdin="\n".join(texts))
-    assert textbayes.read(f"out.{kind}", label="predicted").labels == model.predict(texts)
+    for kind in "csv", "tsv", "jsonl", "parquet", "xlsx":
+        cli(f"predict m.tb -o out.{kind}", stdin="\n".join(texts))
+        assert textbayes.read(f"out.{kind}", label="predicted").labels == model.predict(texts)
 
 
 def test_the_columns_of_predictions(cli, model):
@@ -78,6 +77,27 @@ def test_evaluate(cli, model):
     assert cli("evaluate m.tb test.csv --class tag1").out.startswith(str(expected))
     cli("train test.csv -o other.tb --classic")
     assert "Micro-F1" in cli("evaluate m.tb other.tb test.csv").out
+
+
+def test_what_only_the_default_model_tells(cli):
+    texts, labels = tagged(2000, 4, seed=0)
+    save("tags.csv", [*texts, "t1w0 t1w1 t1w2 t1w3"], [*labels, ["tag2"]])
+    summary, model = cli("train tags.csv -o m.tb").out, textbayes.load("m.tb")
+    assert f"Estimated micro-F1 on new texts: {model.tuning_.micro_f1:.1%}" in summary
+    shares = {row["label"]: float(row["share"]) for row in cli("shares m.tb tags.csv").rows}
+    true = {label: np.mean([label in each for each in labels]) for label in model.classes_}
+    assert shares == pytest.approx(true, abs=0.05)
+    (row,) = [row for row in cli("audit tags.csv").rows if row["row"] == "2001"]
+    assert (row["label"], row["suggested"]) == ("tag2", '["tag1"]')
+    save("clean.csv", ["aa bb", "aa cc", "dd bb"], [["a", "b"], ["a"], ["b"]], write=repr)
+    assert "0 rows of 3" in cli("audit clean.csv -o none.parquet").err
+
+
+def test_filter_adds_headers_for_each_label(cli, model):
+    for body in "t0w0 t0w1 t0w2 t0w3 t1w0 t1w1 t1w2 t1w3", "common1 common2":
+        headers = cli("filter m.tb", stdin=f"\n{body}").out.partition("\n\n")[0].splitlines()
+        labels = [line.split()[1] for line in headers if line.startswith("X-Textbayes-Label")]
+        assert sorted(labels) == (["tag0", "tag1"] if "t0" in body else [])
 
 
 def test_a_late_list_gives_the_model_of_all_rows(cli):

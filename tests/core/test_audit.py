@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 import pytest
-from corpus import TINY, Corpus, generate
+from corpus import TINY, Corpus, generate, tagged
 from numpy.testing import assert_allclose, assert_array_equal
 
 from textbayes import audit, read
@@ -72,3 +72,27 @@ def test_too_little_data():
     assert np.isfinite(audit(*TINY).confidence).all()
     with pytest.raises(DataError, match="one class"):
         audit(TINY.texts, ["pos", "pos"])
+
+
+def test_with_several_labels_the_missing_and_the_wrong_come_first():
+    texts, truth = tagged(3000, 30, seed=0, noise=0.03)
+    labels = [list(each) for each in truth]
+    for row in range(0, 3000, 20):
+        stray = next(
+            f"tag{n % 30}" for n in range(row, row + 4) if f"tag{n % 30}" not in truth[row]
+        )
+        labels[row] = labels[row][1:] if row % 40 and labels[row] else [*labels[row], stray]
+    found = audit(texts, labels)
+    first = found.rows[:80]
+    assert np.mean(first % 20 == 0) > 0.8
+    assert np.mean([found.suggested[i] == sorted(truth[row]) for i, row in enumerate(first)]) > 0.7
+    longer = [len(found.suggested[i]) > len(labels[row]) for i, row in enumerate(first)]
+    assert 0 < sum(longer) < 80
+    assert found.labels.tolist() == [sorted(labels[row]) for row in found.rows]
+    assert ((found.confidence > 0.5) & (found.confidence <= 1)).all()
+
+
+def test_copies_with_other_lists_conflict_and_those_with_the_same_do_not():
+    texts, labels = tagged(200, 4, seed=0)
+    found = audit([*texts, texts[0], texts[1]], [*labels, [*labels[0], "new"], labels[1][::-1]])
+    assert sorted(found.rows[found.conflicting]) == [0, 200]

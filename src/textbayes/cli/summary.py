@@ -17,6 +17,7 @@ def facts(model: "Estimator") -> dict[str, Any]:
         "kind": type(model).__name__,
         "documents": _texts(model),
         "multilabel": model.multilabel_,
+        "threshold": model.threshold_ if model.multilabel_ else None,
         "classes": model.class_documents_,
         "features": model.vocabulary_size_,
         "settings": settings(model),
@@ -47,15 +48,20 @@ def tuning_summary(model: "Estimator") -> list[str]:
         return []
     chosen = ", ".join(f"{family} {share:.0%}" for family, share in tuning.evidence.items())
     estimate = "none, as too few texts could be left out fairly"
-    if tuning.accuracy is not None:
+    measure, figure = "accuracy", tuning.accuracy
+    if model.multilabel_:
+        measure, figure = "micro-F1", tuning.micro_f1
+    if figure is not None:
         estimate = (
-            f"{tuning.accuracy:.1%} ± {100 * tuning.margin:.1f} "
+            f"{figure:.1%} ± {100 * tuning.margin:.1f} "
             f"(from {counted(tuning.texts, 'text')}, each left out with its copies)"
         )
     lines = [
         f"Evidence chosen: {chosen or 'the standard blend'}",
-        f"Estimated accuracy on new texts: {estimate}",
+        f"Estimated {measure} on new texts: {estimate}",
     ]
+    if model.multilabel_:
+        lines.append(f"A label is given from a probability of {model.threshold_:.2f}")
     if tuning.accuracy_with_copies is not None:
         lines.append(f"On rows that repeat as these do: {tuning.accuracy_with_copies:.1%}")
     return lines

@@ -62,7 +62,7 @@ class _Doubter:
         self._names = list(documents)
         self._likely = floors_of(model, 1 / (1 + math.exp(-_LEAST_DOUBT)))
         self._priors = np.log([*documents.values()]) - math.log(model._fitted().method.counts.texts)
-        self._priors[[label not in common for label in documents]] = -np.inf
+        self._common = np.array([label in common for label in documents])
 
     def add(
         self,
@@ -82,7 +82,8 @@ class _Doubter:
         ):
             odds = -log_odds[rows, labels] if present else log_odds[rows, labels]
             doubts = odds + self._priors[labels] if present else odds
-            for i in np.flatnonzero((doubts >= _LEAST_DOUBT) & verdicts.known[rows]):
+            judged = verdicts.known[rows] & self._common[labels]
+            for i in np.flatnonzero(judged & (doubts >= _LEAST_DOUBT)):
                 change = doubts[i], 1 / (1 + math.exp(-odds[i])), self._names[labels[i]]
                 changes[int(places[examples.texts.first_row + rows[i]])].append(change)
 
