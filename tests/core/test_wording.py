@@ -35,7 +35,7 @@ def test_each_word_has_one_line_with_its_roles(tickets):
 
 def test_a_word_that_counts_by_its_spelling_is_not_called_ignored(tickets):
     wording = tickets.explain("passwords qqq logins").wording
-    assert "judges each by its spelling" in wording.warning
+    assert "goes by their spelling" in wording.warning
     assert [mark.text for mark in wording.marks if mark.ignored] == ["qqq"]
     assert wording.notes[-1] == "Ignored as unknown: qqq"
     assert "a guess" in tickets.explain("qqq").wording.warning
@@ -65,6 +65,8 @@ def test_signs_and_base64_are_no_words():
     assert {name for name in lines if lines[name].kind == "word"} == {"late", "@united", "e-mail"}
     assert lines["Punctuation"].detail == "“! ,”"
     assert lines["Encoded data"].evidence > 0
+    model = NaiveBayes(stop_words=["e"]).fit(["9 p.m. e-mail", "thanks"], ["neg", "pos"])
+    assert list(lines_of(model, "9 p.m. e-mail")) == ["p.m", "9", "mail", "In all"]
 
 
 def test_chinese_is_explained_in_its_commonest_pairs():

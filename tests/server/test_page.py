@@ -111,7 +111,7 @@ def test_the_evidence_is_the_librarys_wording(tickets, tickets_model, tab):
 
 def test_it_says_when_an_answer_deserves_little_trust(tickets, tab):
     for text, warning, ignored in [
-        ("passwords logins", "judges each by its spelling", []),
+        ("passwords logins", "goes by their spelling", []),
         ("qqq", "so this is a guess", ["qqq"]),
         (
             "the zzz qqq xxx jjj",

@@ -6,7 +6,7 @@ from browser import NARROW, overflows
 from corpus import tagged
 from playwright.sync_api import expect
 
-from textbayes import NaiveBayes, load
+from textbayes import AutoNaiveBayes, NaiveBayes, load
 
 TRAIN = tagged(600, 8, seed=0)
 TEXT = "t1w0 t1w1 t1w2 t1w3 t4w0 t4w1 t4w2"
@@ -14,7 +14,7 @@ TEXT = "t1w0 t1w1 t1w2 t1w3 t4w0 t4w1 t4w2"
 
 @pytest.fixture(scope="module")
 def model():
-    return NaiveBayes().fit(*TRAIN)
+    return AutoNaiveBayes().fit(*TRAIN)
 
 
 @pytest.fixture(scope="module")
@@ -37,8 +37,8 @@ def test_a_label_is_explained_against_its_absence(server, model):
     (result,) = server.post("/explain", json={"texts": [TEXT], "label": "tag2"}).json()["results"]
     assert (sorted(result["predicted"]), result["against"]) == (["tag1", "tag4"], None)
     assert result["log_odds"] == model.explain(TEXT, label="tag2").log_odds
-    assert result["wording"]["lines"][-1]["detail"].endswith("to 1 against tag2")
-    assert result["wording"]["notes"][1].endswith(", ".join(result["predicted"]))
+    assert result["wording"]["lines"][-1]["detail"].endswith("to 1 against")
+    assert result["wording"]["notes"][1].endswith(", ".join(result["predicted"]) + ".")
 
 
 def test_corrections_give_the_counts_of_one_fit(serve):

@@ -6,7 +6,7 @@ from textbayes.text.roles import role_name
 
 NEGATED = "NOT_"
 AFTER_NEGATION = "after a negation"
-_OPENING, _CLOSING = "@#$(¿¡", ".,!?:;)%"
+_OPENING, _CLOSING = "@#$(¿¡-", ".,!?:;)%-"
 _CATEGORY = re.compile(rf"\[({NEGATED})?(\S.*)\]", re.DOTALL)
 
 

@@ -65,11 +65,11 @@ def explain_text(
     owners = names[scratch.cells[trace.known : trace.counted]]
     shares[unknown] = _shared(owners, evidence[trace.known :], names[unknown])
     guessed_by = np.full(len(found), "", object)
-    guessed_by[~known & (shares != 0)] = "its spelling"
+    guessed_by[~known & (shares != 0)] = "spelling"
     if weights.pieces:
         highs = weights.fragments.keys[ids[trace.known :] - weights.first_fragment, 1]
         with_vector = set(owners[highs >> KIND_SHIFT & KIND_BITS == PIECE])
-        guessed_by[[at for at in unknown if names[at] in with_vector]] = "its meaning and spelling"
+        guessed_by[[at for at in unknown if names[at] in with_vector]] = "meaning and spelling"
     shown = known | (shares != 0)
     parts = list(zip(names[shown], shares[shown].tolist(), spans[shown].tolist(), strict=True))
 

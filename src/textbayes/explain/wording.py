@@ -76,7 +76,8 @@ def word_explanation(text: str, words: Words, verdict: Verdict) -> Wording:
     ]
     lines = [line for line in _word_lines(words) + others if abs(line.evidence) >= _LEAST]
     total = Line("In all", verdict.log_odds, _odds(verdict.log_odds, verdict), "total")
-    meaning = f"Plus speaks {sides[0]}, minus {sides[1]}. Each 0.7 doubles the odds."
+    minus = "against it" if against is None else sides[1]
+    meaning = f"Plus speaks {sides[0]}, minus {minus}. Each 0.7 doubles the odds."
     return Wording(
         headline=headline,
         sides=sides,
@@ -104,7 +105,7 @@ def _odds(log_odds: float, verdict: Verdict) -> str:
     times = f"{odds:.1f}" if odds < 10 else f"{float(f'{odds:.2g}'):,.0f}"
     times = "over a million" if odds > 1e6 else times
     if verdict.against is None:
-        return f"the odds are {times} to 1 {'for' if log_odds > 0 else 'against'} {verdict.label}"
+        return f"the odds are {times} to 1 {'in favour' if log_odds > 0 else 'against'}"
     ahead, behind = (verdict.label, verdict.against)[:: 1 if log_odds > 0 else -1]
     return f"{ahead} is {times} times as likely as {behind}"
 
@@ -113,7 +114,9 @@ def _given(verdict: Verdict) -> list[str]:
     if verdict.against is not None:
         return []
     given = some(list(map(str, verdict.given)), 12) or "none"
-    return [f"A text gets each label that reaches {percent(verdict.threshold)}. This one: {given}"]
+    return [
+        f"A text gets each label that reaches {percent(verdict.threshold)}. This one gets {given}."
+    ]
 
 
 def _warning(words: Words, verdict: Verdict) -> str:
@@ -123,7 +126,7 @@ def _warning(words: Words, verdict: Verdict) -> str:
         )
         return unfamiliar if verdict.familiar is False else ""
     if ways := words.guessed_by():
-        return f"The model has learnt none of these words, and judges each by {' or '.join(ways)}."
+        return f"The model has learnt none of these words, and goes by their {ways[0]}."
     return "The model knows none of these words, so this is a guess."
 
 

@@ -72,7 +72,7 @@ class Words:
         parts = found.shares[ours] * touched[ours] / (self._ends - self._firsts)[ours]
         roles = [f"{len(places):,} times"] * (len(places) > 1)
         roles += [AFTER_NEGATION] * bool((found.kinds[ours] == keys.NEGATED).any())
-        roles += [f"judged by {way}" for way in self.guessed_by(ours)]
+        roles += [f"judged by its {way}" for way in self.guessed_by(ours)]
 
         sums: dict[str, float] = defaultdict(float)
         for at, part in zip(ours.tolist(), parts.tolist(), strict=True):
@@ -104,14 +104,10 @@ def _key(word: str) -> str:
 def _opens_word(text: str, pieces: Pieces, found: Occurrences) -> Bools:
     """For each piece, whether it begins a word."""
     starts, ends = pieces.spans.T
-    opens = np.ones(len(starts), np.bool_)
-    touching = np.flatnonzero(starts[1:] == ends[:-1]) + 1
-    if len(touching) == 0:
-        return opens
-    inside = np.zeros(len(text), np.bool_)
+    compounds = np.arange(len(text))  # by character, where its compound starts
     for match in _COMPOUND.finditer(text):
-        inside[match.start() + 1 : match.end()] = True
-    opens[touching] = ~inside[starts[touching]]
+        compounds[match.start() : match.end()] = match.start()
+    opens: Bools = np.diff(compounds[starts], prepend=-1) != 0
     if text.isascii():
         return opens
 

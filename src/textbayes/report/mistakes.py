@@ -145,7 +145,9 @@ def _explained(model: Estimator, suspect: _Suspect, places: _Places) -> Mistake:
     why = model.explain(suspect.text, suspect.truth[0] if is_rival else None, suspect.label)
     marks, astray = why.wording.marks, -1 if suspect.missed else 1
     is_excerpt = len(why.text) > _MOST_CHARACTERS_SHOWN
-    misleading = [line for line in why.wording.lines[:-1] if line.evidence * astray > 0]
+    misleading = [
+        line for line in why.wording.lines if line.kind == "word" and line.evidence * astray > 0
+    ]
     odds = suspect.log_odds * astray
     return Mistake(
         *places.find(-suspect.earliness),

@@ -15,7 +15,7 @@ from textbayes.estimators.estimator import Estimator
 from textbayes.evaluation.by_threshold import OperatingPoints
 from textbayes.evaluation.comparing import Comparison
 from textbayes.evaluation.result import Evaluation
-from textbayes.explain.names import plain_name
+from textbayes.explain.names import is_punctuation, plain_name
 from textbayes.files.atomic import atomic_write
 from textbayes.files.reading.dataset import Dataset
 from textbayes.inputs.labels import Label
@@ -26,7 +26,7 @@ _CLASSES_IN_VIEW = 20  # more are folded away
 _MOST_CLASSES_IN_MATRIX = 100
 _MOST_CLASSES_LISTED = 500
 _COMMONEST_MISTAKES = 10
-_WORDS_PER_CLASS = 8
+_WORDS_PER_CLASS, _SPARE_WORDS = 8, 2
 
 
 def write_report(
@@ -45,7 +45,10 @@ def write_report(
     content: dict[str, Any] = _figures(evaluation) | {"words": None, "mistakes": None}
     content |= {"name": name, "files": dataset.files, "tables": tables, "comparison": comparison}
     if model is not None:
-        top = model.top_features(_WORDS_PER_CLASS)
+        top = {
+            label: [each for each in features if not is_punctuation(each[0])][:_WORDS_PER_CLASS]
+            for label, features in model.top_features(_WORDS_PER_CLASS + _SPARE_WORDS).items()
+        }
         listed = dict.fromkeys([*content["classes"], *top])
         words = [(label, top[label]) for label in listed if label in top]
         content |= {"words": words[:_MOST_CLASSES_LISTED], "model_classes": len(top)}
@@ -108,5 +111,5 @@ def _intervals(evaluation: Evaluation) -> dict[Label, list[tuple[float, float] |
 
 
 def _breakable(label: object) -> Markup:
-    """A long name such as card_not_working breaks at its underscores."""
-    return escape(label).replace("_", Markup("_<wbr>"))
+    """A long name such as card_not_working breaks at its underscores, and a path at its slashes."""
+    return escape(label).replace("_", Markup("_<wbr>")).replace("/", Markup("/<wbr>"))

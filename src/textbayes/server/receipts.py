@@ -11,7 +11,7 @@ _MOST_RECEIPTS = 1000
 
 def once(key: str, request: str, change: Change, model: Estimator) -> Outcome:
     """The receipt is saved in the same write as the change, so every server of the file sees it."""
-    receipts = model.metadata.setdefault("receipts", [])
+    receipts = model.metadata.setdefault("server_receipts", [])
     name, content = _digest(key), _digest(key + request)
     for their_name, their_content, *outcome in receipts:
         if their_name == name:

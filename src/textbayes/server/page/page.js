@@ -83,11 +83,12 @@ function showPrediction(blank) {
   say("warning", blank ? "" : wording.warning);
 
   const likely = ranked.filter((key, i) => i < 3 || (i < CLASSES_SHOWN && probabilities[key] >= LEAST_SHOWN));
-  const shown = ranked.slice(0, Math.max(given.length + 1, likely.length + (ranked.length === likely.length + 1)));
+  const count = Math.max(given.length + 1, likely.length);
+  const shown = ranked.length === count + 1 ? ranked : ranked.slice(0, count);
   fill("probabilities", shown.map((key) => {
-    const fill = element("span", { className: "fill", size: probabilities[key] });
+    const bar = element("span", { className: "fill", size: probabilities[key] });
     const properties = { value: key, ariaPressed: keysOf(label).includes(key), onclick: () => explain(key) };
-    return element("li", {}, element("button", properties, name(key), share(key), element("span", { className: "track" }, fill)));
+    return element("li", {}, element("button", properties, name(key), share(key), element("span", { className: "track" }, bar)));
   }));
   const rest = ranked.slice(shown.length);
   const others = rest.length ? `The other ${number(rest.length)} have at most ${percent(Math.max(probabilities[rest[0]], 0.001))} each. ` : "";
@@ -186,9 +187,8 @@ const noun = () => (health?.multilabel ? "label" : "class");
 const isNew = (label) => !answer.ranked.includes(label);
 
 // Where a text has several labels, those that it has now are ticked to begin with.
-function ticked() {
-  return chosen ?? (health?.multilabel && isCurrent() ? keysOf(answer.taught?.labels ?? answer.predicted) : []);
-}
+const present = () => (health?.multilabel && isCurrent() ? keysOf(answer.taught?.labels ?? answer.predicted) : []);
+const ticked = () => chosen ?? present();
 
 // The likeliest classes that match the search, and then the search itself as a new class.
 function matches() {
@@ -196,7 +196,8 @@ function matches() {
   const words = searchable(typed).split(" ");
   const found = answer.ranked.filter((key) => words.every((word) => searchable(key).includes(word)));
   const exact = found.filter((key) => key.toLowerCase() === typed.toLowerCase());
-  return [...new Set([...exact, ...found])].slice(0, CHOICES_SHOWN).concat(typed && !exact.length ? typed : []);
+  const count = CHOICES_SHOWN + (typed ? 0 : present().length);
+  return [...new Set([...exact, ...found])].slice(0, count).concat(typed && !exact.length ? typed : []);
 }
 
 function choose(label, on) {
@@ -209,7 +210,7 @@ function showCorrection() {
   const labels = ticked();
   if (answer?.ranked) {
     const type = health?.multilabel ? "checkbox" : "radio";
-    fill("choices", [...new Set([...matches(), ...labels])].map((value) => {
+    fill("choices", [...new Set([...matches(), ...present(), ...labels])].map((value) => {
       const onchange = (event) => choose(value, event.target.checked);
       const box = element("input", { type, name: "label", value, checked: labels.includes(value), onchange });
       return element("label", {}, box, element("span", {}, isNew(value) ? `New ${noun()}: ` : "", name(value)));
