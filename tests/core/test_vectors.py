@@ -83,8 +83,8 @@ def test_an_explanation_adds_up_and_says_which_words_count_by_their_vectors(mode
     parts = sum(each.evidence for each in explanation.contributions)
     assert explanation.prior + parts == pytest.approx(explanation.log_odds)
     details = {line.name: line.detail for line in explanation.wording.lines}
-    assert "vector" in details[unseen]
-    assert "vector" not in details[seen]
+    assert "its meaning" in details[unseen]
+    assert "its meaning" not in details[seen]
     assert "qqqq" not in details
 
 

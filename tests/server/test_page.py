@@ -109,6 +109,16 @@ def test_the_evidence_is_the_librarys_wording(tickets, tickets_model, tab):
     expect(tab.locator("#verdict bdi")).to_have_text("account")
 
 
+def test_signs_base64_and_chinese_are_shown_as_a_reader_sees_them(serve, tab):
+    junk = "PGEgaHJlZj1odHRwOi8vaGxjLm5vLWlwLm9yZy9mbGFzaD4NCjxpbWcgc3Jj"
+    texts = [f"@united 太慢 {junk}", "@united late", "@united 太慢", "@delta hello"]
+    tab.goto(str(serve(AutoNaiveBayes().fit(texts, ["negative"] * 3 + ["neutral"])).base_url))
+    ask(tab, f"太慢 {junk} @united")
+    assert sorted(tab.locator("#evidence .word bdi").all_inner_texts()) == ["@united", "太慢"]
+    expect(tab.locator("#evidence")).to_contain_text("Encoded data")
+    expect(tab.locator("#evidence")).to_contain_text("negative is 3.0 times as likely as neutral")
+
+
 def test_it_says_when_an_answer_deserves_little_trust(tickets, tab):
     for text, warning, ignored in [
         ("passwords logins", "goes by their spelling", []),

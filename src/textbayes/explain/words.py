@@ -13,7 +13,7 @@ from textbayes.explain.segments import Pieces, overlapped
 from textbayes.vocabulary import keys
 
 # One word to a reader, but several tokens: @united, e-mail, 3.50, an address, a line of base64.
-_COMPOUND = re.compile(r"[@#$]?[A-Za-z0-9]++(?:(?:://|[+/]++|[-.:@_=])[A-Za-z0-9]++)*+")
+_COMPOUND = re.compile(r"(?<!\w)[@#$]?[A-Za-z0-9]++(?:(?:://|[+/]++|[-.:@_='’])[A-Za-z0-9]++)*+")
 _ENCODED = re.compile(r"(?=.*[A-Z])(?=.*[a-z])[A-Za-z0-9+/]{40,}")
 _NOTABLE = 0.25  # of a word's evidence; a role that gives less goes unmentioned
 _MOST_ROLES = 2
