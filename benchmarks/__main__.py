@@ -19,7 +19,10 @@ from benchmarks.data import Data
 from benchmarks.tables import section_text, summary_text
 from textbayes.threads import thread_count
 
-_LIBRARIES = {"textbayes", "numba", "scikit-learn", "fasttext-community", "pandas", "pyspark"}
+_LIBRARIES = {
+    *("textbayes", "numba", "scikit-learn", "fasttext-community", "vowpalwabbit"),
+    *("pandas", "pyspark"),
+}
 
 
 def main() -> None:

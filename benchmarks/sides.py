@@ -2,7 +2,8 @@
 
 import pickle
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,12 +13,17 @@ from benchmarks.data import Corpus, Split
 from benchmarks.measure import Timed, timed
 
 WORDS_AND_MARKS = r"\w+|[^\w\s]"
+_TOKENS = rf"[\u3400-\u9fff]|{WORDS_AND_MARKS}"
+_APART = re.compile(r"[^\w\s]|[\u3400-\u9fff]")  # punctuation and Han characters
+_FOLDS = 3
 
 Answers = tuple[list[str], list[float] | None]  # labels, and confidences if there are any
 
 
 class Side:
     """A way to make, use and save a model. The defaults suit a scikit-learn estimator."""
+
+    prepares = False  # whether it needs its texts prepared, which is timed apart
 
     def estimator(self) -> Any:
         raise NotImplementedError
@@ -129,6 +135,26 @@ class Svm(Side):
         return predicted.tolist(), None
 
 
+class CalibratedSvm(Side):
+    def estimator(self) -> Any:
+        from sklearn.calibration import CalibratedClassifierCV
+        from sklearn.feature_extraction.text import TfidfVectorizer
+        from sklearn.pipeline import make_pipeline
+        from sklearn.svm import LinearSVC
+
+        svm = LinearSVC(random_state=0)
+        return make_pipeline(
+            TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2), token_pattern=_TOKENS),
+            CalibratedClassifierCV(svm, method="temperature", ensemble=False, cv=_FOLDS),
+        )
+
+    def fit(self, train: Split) -> Any:
+        # It refuses a class with fewer texts than folds, so those are repeated.
+        sizes = Counter(train[1])
+        rare = [row for row, label in enumerate(train[1]) if sizes[label] < _FOLDS]
+        return super().fit(Split(*train).take([*range(len(train[1])), *rare * (_FOLDS - 1)]))
+
+
 class Logistic(Side):
     def __init__(self, c: float) -> None:
         self.c = c
@@ -138,9 +164,8 @@ class Logistic(Side):
         from sklearn.linear_model import LogisticRegression
         from sklearn.pipeline import make_pipeline
 
-        tokens = rf"[\u3400-\u9fff]|{WORDS_AND_MARKS}"
         return make_pipeline(
-            TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2), token_pattern=tokens),
+            TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2), token_pattern=_TOKENS),
             LogisticRegression(C=self.c, max_iter=300),
         )
 
@@ -148,11 +173,11 @@ class Logistic(Side):
 class FastText(Side):
     """Its text is prepared and its training file is written outside the timed calls."""
 
-    _APART = re.compile(r"[^\w\s]|[\u3400-\u9fff]")  # punctuation and Han characters
+    prepares = True
     _PREFIX = "__label__"
 
-    def __init__(self, scratch: Path) -> None:
-        self._file = scratch / "fasttext.txt"
+    def __init__(self, scratch: Path, epoch: int = 25, dim: int = 50) -> None:
+        self._file, self._options = scratch / "fasttext.txt", {"epoch": epoch, "dim": dim}
         self._labels: list[str] = []
 
     def estimator(self) -> Any:
@@ -161,7 +186,7 @@ class FastText(Side):
         return fasttext.train_supervised
 
     def prepare(self, texts: list[str]) -> list[str]:
-        return [" ".join(self._APART.sub(r" \g<0> ", text.lower()).split()) for text in texts]
+        return list(map(_spaced, texts))
 
     def training_input(self, train: Split) -> str:
         labels, numbers = np.unique(train.labels, return_inverse=True)  # a label may hold a space
@@ -171,8 +196,9 @@ class FastText(Side):
             file.writelines(f"{self._PREFIX}{number} {text}\n" for number, text in rows)
         return str(self._file)
 
-    def fit(self, train: str, dim: int = 50) -> Any:
-        return self.estimator()(train, lr=1.0, epoch=25, wordNgrams=2, dim=dim, thread=2, verbose=0)
+    def fit(self, train: str, **options: int) -> Any:
+        options = self._options | options
+        return self.estimator()(train, lr=1.0, wordNgrams=2, thread=2, verbose=0, **options)
 
     def answers(self, model: Any, texts: Any, predicted: Any) -> Answers:
         names, confidence = predicted
@@ -184,6 +210,64 @@ class FastText(Side):
 
     def per_call(self, model: Any, texts: list[str]) -> float:
         return min(super().per_call(model, texts), _per_call(model.predict, self.prepare(texts)))
+
+
+class VowpalWabbit(Side):
+    """One pass over a file. Writing the files, and saving and loading the model, are not timed."""
+
+    prepares = True
+    _SYNTAX = str.maketrans(":|", "：｜")
+
+    def __init__(self, scratch: Path) -> None:
+        self._train, self._test, self._model, self._out = (
+            scratch / f"vw.{name}" for name in ("train", "test", "model", "out")
+        )
+        self._labels: list[str] = []
+
+    def estimator(self) -> Any:
+        from vowpalwabbit import Workspace
+
+        return Workspace
+
+    def _write(self, path: Path, labels: Iterable[object], texts: list[str]) -> str:
+        with path.open("w", encoding="utf-8") as file:
+            for label, text in zip(labels, texts, strict=True):
+                file.write(f"{label} | {_spaced(text).translate(self._SYNTAX)}\n")
+        return str(path)
+
+    def prepare(self, texts: list[str]) -> str:
+        return self._write(self._test, [""] * len(texts), texts)
+
+    def training_input(self, train: Split) -> str:
+        labels, numbers = np.unique(train.labels, return_inverse=True)
+        self._labels = labels.tolist()
+        return self._write(self._train, numbers + 1, train.texts)
+
+    def fit(self, train: str) -> Any:
+        options = f"--oaa {len(self._labels)} --ngram 2 -b 22 --predict_only_model --quiet"
+        return self.estimator()(arg_list=[*options.split(), "-d", train])
+
+    def predict(self, model: Any, texts: Any) -> Any:
+        return model.predict("| a first text")
+
+    def timed_predict(self, model: Any, texts: list[str]) -> Timed:
+        from vowpalwabbit.pyvw import pylibvw
+
+        self.save(model, self._model)
+        files = "-i", str(self._model), "-d", self.prepare(texts), "-p", str(self._out)
+        # Unlike a Workspace, this class opens the model without going on to read the texts.
+        seconds, _ = timed(pylibvw.vw.run_parser, lambda: (pylibvw.vw([*files, "-t", "--quiet"]),))
+        return Timed(seconds, self._out.read_text().split())
+
+    def answers(self, model: Any, texts: Any, predicted: Any) -> Answers:
+        return [self._labels[int(number) - 1] for number in predicted], None
+
+    def save(self, model: Any, path: Path) -> None:
+        model.save(str(path))
+
+
+def _spaced(text: str) -> str:
+    return " ".join(_APART.sub(r" \g<0> ", text.lower()).split())
 
 
 def _per_call(predict: Callable[[Any], Any], inputs: list[Any]) -> float:

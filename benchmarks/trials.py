@@ -1,15 +1,27 @@
 """All that is wanted from one side's model of one corpus, so that a run fits it only once."""
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.data import Data
-from benchmarks.measure import isolated, peak_megabytes
-from benchmarks.sides import FastText, Ours, ScikitLearn, Side, Svm
+from benchmarks.measure import isolated, peak_megabytes, timed
+from benchmarks.sides import CalibratedSvm, FastText, Ours, ScikitLearn, Side, Svm, VowpalWabbit
 
-OURS, PEERS = "textbayes", ("scikit-learn", "fastText", "SVM")
+OURS, QUICK_FASTTEXT, VOWPAL_WABBIT = "textbayes", "Quick fastText", "Vowpal Wabbit"
+_SIDES: dict[str, Callable[[Path], Side]] = {
+    OURS: lambda _: Ours("AutoNaiveBayes"),
+    VOWPAL_WABBIT: VowpalWabbit,
+    QUICK_FASTTEXT: lambda scratch: FastText(scratch, epoch=5, dim=10),
+    "fastText": FastText,
+    "SVM": lambda _: Svm(),
+    "Calibrated SVM": lambda _: CalibratedSvm(),
+    "scikit-learn": lambda _: ScikitLearn(),
+}
+PEERS = tuple(_SIDES)[1:]
 SHORT_TEXTS = ("sst2", "banking77")  # where one text per call is timed too
+_PREPARING = 0.1  # seconds that are enough to time it
 
 
 class Trial(NamedTuple):
@@ -17,6 +29,8 @@ class Trial(NamedTuple):
     confidence: list[float] | None
     fit: float
     predict: float
+    fit_from_raw: float | None  # with preparing the texts, for a side that needs that
+    predict_from_raw: float | None
     per_call: float | None
     memory: float
     size: float
@@ -37,14 +51,9 @@ def _compile(data: Data) -> None:
     isolated(_trial, OURS, data.names[0], data)
 
 
-def _side(name: str, scratch: Path) -> Side:
-    sides = Ours("AutoNaiveBayes"), ScikitLearn(), FastText(scratch), Svm()
-    return sides[(OURS, *PEERS).index(name)]
-
-
 def _trial(name: str, corpus: str, data: Data) -> Trial:
-    side = _side(name, data.scratch)
-    fit, model = side.timed_fit(data.split(corpus, "train"))
+    side, train = _SIDES[name](data.scratch), data.split(corpus, "train")
+    fit, model = side.timed_fit(train)
     memory = peak_megabytes()
     texts = data.split(corpus, "test").texts
     predict, predicted = side.timed_predict(model, texts)
@@ -59,4 +68,13 @@ def _trial(name: str, corpus: str, data: Data) -> Trial:
     tuning = model.tuning_ if name == OURS else None
     share = tuning and (tuning.accuracy_with_copies or tuning.accuracy)
     estimate = share and 100 * share
-    return Trial(labels, confidence, fit, predict, per_call, memory, size, estimate)
+    from_raw: list[float | None] = [None, None]
+    if side.prepares:
+        from_raw = [
+            seconds + timed(prepare, enough=_PREPARING).seconds
+            for seconds, prepare in (
+                (fit, lambda: side.training_input(train)),
+                (predict, lambda: side.prepare(texts)),
+            )
+        ]
+    return Trial(labels, confidence, fit, predict, *from_raw, per_call, memory, size, estimate)

@@ -31,7 +31,8 @@ def test_sections_are_measured_judged_and_printed_again(tmp_path):
     assert "Failed to finish: single" in done.stdout
 
     races = [row for name in ("classic", "load") for row in sections[name]["rows"] if row["goal"]]
-    assert [row["goal"]["must"] for row in races] == [30, 30, 30, 30, 10]
+    assert [row["goal"]["must"] for row in races] == [40, 40, 40, 40, 10, 10]
+    *races, learning = races
     for row in races:
         _, ours, peer, ratio = row["cells"].values()
         assert ratio == pytest.approx(peer / ours)
@@ -39,9 +40,10 @@ def test_sections_are_measured_judged_and_printed_again(tmp_path):
     assert benchmark(out).stdout == done.stdout
 
     # A must holds only if its weakest case does.
-    for row, ratio in zip(races, [500, 100, 29.9, 30, 10], strict=True):
+    for row, ratio in zip(races, [500, 100, 39.9, 40, 10], strict=True):
         row["cells"]["Times as fast"] = ratio
+    learning["cells"]["Share (%)"] = 10
     out.write_text(json.dumps({"setup": {}, "sections": sections}))
     summary = benchmark(out).stdout.partition("## Summary")[2]
-    assert "Musts met: 2 of 3" in summary
-    assert "| imdb, 2-grams (weakest of 2) | 29.90 | ≥ 30 | ≥ 100 | missed |" in summary
+    assert "Musts met: 3 of 4" in summary
+    assert "| imdb, 2-grams (weakest of 2) | 39.90 | ≥ 40 | ≥ 100 | missed |" in summary

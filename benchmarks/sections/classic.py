@@ -16,7 +16,7 @@ def run(data: Data) -> Iterator[Row]:
         corpus = data.corpus(name)
         if sum(split.megabytes for split in corpus) <= 1 and not data.most_rows:
             continue
-        goal = Goal(30, 100) if name == "imdb" else Goal(10, 50)
+        goal = Goal(40, 100) if name == "imdb" else Goal(15, 50)
         for ngrams in (1, 2):
             ours = Ours(ngrams=ngrams).speed(corpus)
             peer = ScikitLearn(ngram_range=(1, ngrams)).speed(corpus)

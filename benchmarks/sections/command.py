@@ -40,6 +40,7 @@ def run(data: Data) -> Iterator[Row]:
     for work, (arguments, peer_arguments) in commands.items():
         ours = python_cost("-m", "textbayes", *arguments)
         peer = python_cost(_SCRIPT, *peer_arguments)
-        yield race("Time of a command", work, ours.seconds, peer.seconds, Goal(10, 25))
+        goal = Goal(14 if arguments[0] == "train" else 10, 25)
+        yield race("Time of a command", work, ours.seconds, peer.seconds, goal)
         memory = {"Work": work, "Peer": peer.megabytes, "textbayes": ours.megabytes}
         yield Row("Peak memory of a command (MB)", memory, Goal(600, at_most=True))

@@ -53,7 +53,7 @@ def run(data: Data) -> Iterator[Row]:
     for kind in ("NaiveBayes", "AutoNaiveBayes"):
         ours = rate(Ours(kind), "-m", "textbayes", "serve", model, "--port")
         cells = {"Model": kind, "textbayes": ours, "Peer": peer, "Times as many": ours / peer}
-        yield Row("Requests per second", cells, Goal(2, 5))
+        yield Row("Requests per second", cells, Goal(7, 15))
 
 
 @contextmanager

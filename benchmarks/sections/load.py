@@ -1,6 +1,7 @@
-"""Opening a model
+"""Opening a model, and teaching it one text
 
 The imdb 2-gram `NaiveBayes`, against unpickling scikit-learn's. Both files are in the page cache.
+The default model is set against the same pickle, and its learning of a text against its own fit.
 """
 
 import pickle
@@ -26,6 +27,23 @@ def run(data: Data) -> Iterator[Row]:
     yield race("Time to load", "load and a first prediction", ours[1], peer[1])
     sizes = {"textbayes": our_file.stat().st_size / 1e6, "Peer": peer_file.stat().st_size / 1e6}
     yield Row("File size (MB)", {"Model": "imdb, 2-grams", **sizes})
+
+    default = Ours("AutoNaiveBayes")
+    fit, model = default.timed_fit(train)
+    model.save(our_file)
+    ours = _times(lambda: textbayes.load(our_file), train.texts[0])
+    yield race("Time to load", "AutoNaiveBayes: load", ours[0], peer[0])
+    yield race("Time to load", "AutoNaiveBayes: load and a first prediction", ours[1], peer[1])
+    new = iter(zip(*data.split("imdb", "test"), strict=True))
+
+    def learn(text: str, label: str) -> None:
+        model.partial_fit([text], [label]).predict([text])
+
+    seconds = timed(learn, lambda: next(new)).seconds
+    cells = {"Model": "AutoNaiveBayes", "Fit (s)": fit, "Learn and predict (s)": seconds}
+    yield Row(
+        "One more text", cells | {"Share (%)": 100 * seconds / fit}, Goal(10, 1, at_most=True)
+    )
 
 
 def _times(load: Callable[[], Any], text: str) -> tuple[float, float]:

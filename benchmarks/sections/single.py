@@ -19,6 +19,9 @@ def run(data: Data) -> Iterator[Row]:
         assert peer is not None
         assert auto is not None
         plain = classic.per_call(classic.fit(train), test.texts)
-        for kind, ours in ("NaiveBayes", plain), ("AutoNaiveBayes", auto):
+        for kind, ours, goal in (
+            ("NaiveBayes", plain, Goal(1, 2)),
+            ("AutoNaiveBayes", auto, Goal(2, 4)),
+        ):
             work = f"{kind}, {name}"
-            yield race("One text per call", work, ours * 1e6, peer * 1e6, Goal(1, 2), "µs")
+            yield race("One text per call", work, ours * 1e6, peer * 1e6, goal, "µs")

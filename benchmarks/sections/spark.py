@@ -36,7 +36,7 @@ def run(data: Data) -> Iterator[Row]:
             return timed(partial(fit, ten), enough=10).seconds
 
         ours, peer = seconds(_fit_ours), seconds(_fit_mllib)
-        yield race("NaiveBayes on Spark", "fit", ours, peer, Goal(5, 20))
+        yield race("NaiveBayes on Spark", "fit", ours, peer, Goal(12, 20))
 
         train, test = data.corpus("sst2")
         df = spark.createDataFrame(train.table()).repartition(4)
