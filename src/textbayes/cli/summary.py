@@ -16,10 +16,10 @@ def facts(model: "Estimator") -> dict[str, Any]:
     return {
         "kind": type(model).__name__,
         "documents": _texts(model),
-        "multilabel": model.multilabel_,
-        "threshold": model.threshold_ if model.multilabel_ else None,
         "classes": model.class_documents_,
         "features": model.vocabulary_size_,
+        "multilabel": model.multilabel_,
+        "threshold": model.threshold_ if model.multilabel_ else None,
         "settings": settings(model),
         "columns": model.metadata.get("columns"),
         "tuning": tuning and vars(tuning),
