@@ -25,14 +25,20 @@ def add_proba(sheet, truth, classes, predicted, confidence, log_proba, known=Non
     verdicts = Verdicts(
         np.array(predicted, int), np.array(confidence, float), known, log_proba, known & False, None
     )
-    sheet.add(labels, np.array([positions[label] for label in truth], int), verdicts)
+    sheet.add(labels, np.array([positions[label] for label in truth], np.int32), verdicts)
     return sheet
 
 
 def add(sheet, truth, classes, predicted, confidence=0.8, known=None):
     confidence = np.broadcast_to(confidence, len(truth))
-    halves = np.broadcast_to(math.log(0.5), (len(truth), len(classes)))
-    return add_proba(sheet, truth, classes, predicted, confidence, halves, known)
+    known = np.broadcast_to(True if known is None else known, len(truth))
+    for start in range(0, len(truth), 100):  # as a scorer does, so that no matrix is large
+        rows = slice(start, start + 100)
+        halves = np.full((len(truth[rows]), len(classes)), math.log(0.5))
+        add_proba(
+            sheet, truth[rows], classes, predicted[rows], confidence[rows], halves, known[rows]
+        )
+    return sheet
 
 
 def routed(confidence, correct, known=None):
