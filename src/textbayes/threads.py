@@ -1,5 +1,6 @@
 """Share a stream of work among threads, and a model among its users."""
 
+import _thread
 import math
 import os
 import sys
@@ -12,11 +13,12 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import TypeVar
 
-from textbayes.errors import SettingsError
+from textbayes.errors import ChangeError, SettingsError
 
 _Item = TypeVar("_Item")
 _State = TypeVar("_State")
 
+_PATIENCE = 0.1  # seconds, after which a change that waits looks whether it is still wanted
 _BACKLOG = 12  # items for each helper, so that it stays busy while a block of a file is parsed
 
 
@@ -117,26 +119,62 @@ class Guard:
 
     def _reset(self) -> None:
         self.gate = threading.RLock()
-        self._readers = 0
-        self._idle = threading.Condition()
+        self._turn = threading.Condition(self.gate)
+        self._readers: dict[object, int] = {}  # to their threads
+        self._waiting_changes = 0
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        with self.gate, self._idle:
-            self._readers += 1
+        """Changes that wait go first, unless they are waiting for this very thread."""
+        reader, thread = object(), threading.get_ident()
         try:
+            with self.gate:
+                while self._waiting_changes and thread not in self._readers.values():
+                    self._turn.wait()
+                self._readers[reader] = thread
             yield
         finally:
-            with self._idle:
-                self._readers -= 1
-                self._idle.notify_all()
+            self._readers.pop(reader, None)  # first, since a wait for the gate can be interrupted
+            with self.gate:
+                self._turn.notify_all()
 
-    @contextmanager
-    def changing(self) -> Iterator[None]:
+    def change(self, apply: Callable[[], object]) -> None:
+        """Run `apply` to its end, or not at all, even if the caller is interrupted.
+
+        Signals raise only in the main thread, so it runs in another. If it has begun when the
+        caller leaves, it finishes behind the gate, and nobody sees half of it.
+        """
+        errors: list[BaseException] = []
+        wanted, running = True, threading.Lock()
+
+        def run() -> None:
+            with self.gate:
+                self._waiting_changes += 1
+                try:
+                    while wanted and self._readers:
+                        self._turn.wait(_PATIENCE)
+                    if wanted:
+                        apply()
+                except BaseException as error:
+                    errors.append(error)
+                self._waiting_changes -= 1
+                self._turn.notify_all()
+            running.release()
+
         with self.gate:
-            with self._idle:
-                self._idle.wait_for(lambda: self._readers == 0)
-            yield
+            if threading.get_ident() in self._readers.values():
+                raise ChangeError(
+                    "A model cannot change while it is reading the texts that it was given to "
+                    "predict. Predict each batch with a call of its own, and learn between them."
+                )
+        running.acquire()
+        try:
+            _thread.start_new_thread(run, ())  # an interrupt can break `Thread.start` itself
+            running.acquire()
+        finally:
+            wanted = False
+        if errors:
+            raise errors.pop()
 
 
 _GUARDS: weakref.WeakSet[Guard] = weakref.WeakSet()

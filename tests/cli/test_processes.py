@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import suppress
 from functools import partial
@@ -114,6 +115,7 @@ def test_killing_learn_leaves_the_old_model_or_the_new(cli):
         with suppress(FileNotFoundError):
             return any(draft.stat().st_size for draft in drafts())
 
+    left_behind = 0
     for delay in (0, 0.002, 0.01, 0.05):
         Path("m.tb").write_bytes(old)
         with start("learn m.tb tiny.csv") as process:
@@ -121,9 +123,51 @@ def test_killing_learn_leaves_the_old_model_or_the_new(cli):
             time.sleep(delay)
             process.kill()
         assert Path("m.tb").read_bytes() in (old, new)
-        for draft in drafts():
-            draft.unlink()
-    cli("learn m.tb tiny.csv")  # the dead processes hold no lock
+        left_behind += len(drafts())
+        cli("learn m.tb tiny.csv")  # the dead process holds no lock
+        assert drafts() == []
+    assert left_behind
+
+
+TWO_USERS = """
+import os, sys
+from textbayes.cli.app import run
+
+def learn(user, groups):
+    if not os.fork():
+        os.setgroups(groups), os.setgid(user), os.setuid(user)
+        os._exit(run(["learn", "m.tb", "tiny.csv"]))
+    assert os.wait()[1] == 0
+
+os.umask(0o077)
+assert run(["learn", "m.tb", "tiny.csv"]) == 0  # as root, which also imports all that is needed
+assert os.stat("m.tb").st_uid == 60001
+for user in (60001, 60002, 60001):
+    learn(user, [60000])
+"""
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as other users")
+@pytest.mark.usefixtures("_model")
+def test_root_and_two_users_can_all_learn_and_the_owner_stays():
+    with tempfile.TemporaryDirectory() as shared:  # others cannot enter pytest's folders
+        model, texts = (Path(shutil.copy(name, shared)) for name in ("m.tb", "tiny.csv"))
+        for path, mode in (Path(shared), 0o770), (model, 0o660), (texts, 0o660):
+            os.chown(path, 60001, 60000)
+            path.chmod(mode)
+        subprocess.run([sys.executable, "-c", TWO_USERS], cwd=shared, check=True)
+        assert (model.stat().st_gid, model.stat().st_mode & 0o777) == (60000, 0o660)
+        assert sum(load(model).class_documents_.values()) == 10
+
+
+def test_wildcards_that_the_shell_left_are_expanded(cli):
+    assert "240 texts" in cli("train tickets*.csv -o m.tb --classic").out
+    shutil.copy("tiny.csv", "t[1]*.csv")  # a file's own name is never a pattern
+    shutil.copy("tiny.csv", "t[1]b.csv")
+    assert len(cli("predict m.tb t[1]*.csv").rows) == 2
+    assert len(cli("predict m.tb t[1]?.csv").rows) == 4
+    assert "*.txt" in cli("predict m.tb *.txt", fails=True).err
+    assert cli("explain m.tb *.csv --json").json["text"] == "*.csv"
 
 
 def test_long_work_shows_a_bar_on_a_terminal(cli):

@@ -225,8 +225,8 @@ def tagged(rows, seed):
     return [" ".join(each.texts) for each in parts], [sorted(set(each.labels)) for each in parts]
 
 
-def test_several_labels(reopened, file_of):
-    whole, (texts, _) = NaiveBayes().fit(*tagged(1500, 0)), tagged(500, 1)
+def test_several_labels(kind, reopened, file_of):
+    whole, (texts, _) = kind().fit(*tagged(1500, 0)), tagged(500, 1)
     roomy = reopened(whole.compressed())
     assert (roomy.multilabel_, roomy.threshold_) == (True, whole.threshold_)
     assert roomy.vocabulary_size_ == whole.vocabulary_size_

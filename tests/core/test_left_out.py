@@ -24,8 +24,8 @@ def assert_as_a_refit(corpus, weights, left_out, **options):
 
     rest = np.setdiff1d(np.arange(len(weights)), left_out)
     refit = AutoNaiveBayes(**options).fit(*corpus.take(rest), weights[rest])
-    with refit._model.changing() as changed:
-        changed.blend = Blend(RANDOM_MIX[: len(method.blend.mix)], [], method.blend.scale)
+    blend = Blend(RANDOM_MIX[: len(method.blend.mix)], [], method.blend.scale)
+    refit._model.change(lambda changed: setattr(changed, "blend", blend))
     joint = dict(zip(refit.classes_, refit.predict_joint_log_proba([text])[0], strict=True))
     own, *rivals = (joint[method.counts.classes.labels[each]] for each in case.candidates[0])
     # Each class's share is padded by half an average text, which a refit measures afresh.

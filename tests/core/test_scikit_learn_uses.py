@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from corpus import TINY, generate
 from numpy.testing import assert_allclose
-from sklearn import exceptions
+from sklearn import config_context, exceptions
 from sklearn.base import clone, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import VotingClassifier
@@ -68,6 +68,35 @@ def test_a_grid_search_finds_that_word_order_needs_pairs():
     search = GridSearchCV(NaiveBayes(), {"ngrams": [1, 2]}, cv=3).fit(texts, labels)
     assert search.cv_results_["mean_test_score"].tolist() == [0.5, 1]
     assert search.predict(texts).tolist() == labels
+
+
+def test_metadata_routing_changes_no_score_and_routes_weights(kind):
+    weights = np.arange(240) % 3 + 1
+    plain = cross_val_score(kind(), *CORPUS, cv=KFold(3))
+    weighted = [
+        kind().fit(*CORPUS.take(a), weights[a]).score(*CORPUS.take(b), weights[b])
+        for a, b in KFold(3).split(CORPUS.texts)
+    ]
+    with config_context(enable_metadata_routing=True):
+        assert_allclose(cross_val_score(make_pipeline(kind()), *CORPUS, cv=KFold(3)), plain)
+        search = GridSearchCV(kind(), {"n_jobs": [1]}, cv=KFold(3))
+        assert search.fit(*CORPUS).best_score_ == pytest.approx(np.mean(plain))
+        with pytest.raises(exceptions.UnsetMetadataPassedError):
+            search.fit(*CORPUS, sample_weight=weights)
+        search.estimator.set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
+        search = pickle.loads(pickle.dumps(search)).fit(*CORPUS, sample_weight=weights)
+        assert search.best_score_ == pytest.approx(np.mean(weighted))
+
+
+def test_arguments_may_have_the_names_that_scikit_learn_gives_them(kind, file_of):
+    texts, labels = CORPUS
+    expected = kind().fit(texts, labels)
+    assert file_of(kind().fit(texts, y=labels)) == file_of(expected)
+    model = kind().partial_fit(X=texts, y=labels, classes=np.unique(labels))
+    assert model.score(X=texts, y=labels) == expected.score(texts, labels)
+    assert model.partial_fit(*TINY, classes=None).class_documents_["pos"] == 1
+    with pytest.raises(TypeError):
+        kind().fit(texts, labels=labels, y=labels)
 
 
 def test_ensembles_and_calibration():

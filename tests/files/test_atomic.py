@@ -1,3 +1,4 @@
+import errno
 import os
 import stat
 import threading
@@ -6,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from textbayes.errors import TextBayesError
-from textbayes.files.atomic import atomic_write
+from textbayes.files.atomic import STANDARD_OUTPUT, atomic_write, explained_write_errors
 
 
 def write(path, content=b"new", then=None):
@@ -40,6 +41,33 @@ def test_an_interruption_leaves_the_old_file_and_nothing_else(tmp_path):
         write(path, then=KeyboardInterrupt)
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_bytes() == b"old"
+
+
+def test_a_write_removes_the_drafts_of_the_dead_and_not_of_the_living(tmp_path):
+    path = tmp_path / "out[1]"
+    dead, other = tmp_path / ".out[1].0123456789ab.tmp", tmp_path / ".out[1].notes.tmp"
+    dead.touch(), other.touch()
+    with atomic_write(path) as slow:
+        write(path, b"quick")
+        slow.write(b"slow")
+    assert (path.read_bytes(), set(tmp_path.iterdir())) == (b"slow", {path, other})
+
+
+@pytest.mark.parametrize(
+    ("platform", "name", "expected"),
+    [
+        ("win32", STANDARD_OUTPUT, BrokenPipeError),
+        ("win32", "a?b.csv", TextBayesError),
+        ("linux", STANDARD_OUTPUT, TextBayesError),
+    ],
+)
+def test_windows_reports_a_closed_pipe_as_an_invalid_argument(
+    platform, name, expected, monkeypatch
+):
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.platform", platform)
+        with pytest.raises(expected), explained_write_errors(name):
+            raise OSError(errno.EINVAL, "Invalid argument")
 
 
 def test_a_pipe_stays_a_pipe(tmp_path):

@@ -11,7 +11,7 @@ from textbayes.cli.arguments import ModelPath
 from textbayes.cli.models import open_model
 from textbayes.display import one_line
 from textbayes.errors import TextBayesError
-from textbayes.files.atomic import explained_write_errors
+from textbayes.files.atomic import STANDARD_OUTPUT, explained_write_errors
 
 _OUR_HEADER = re.compile(rb"(?i)x-textbayes-")
 _PIECE_BYTES = 1 << 16
@@ -32,7 +32,7 @@ def filter_mail(model_path: ModelPath) -> None:
         raise TextBayesError(f"The message got no label: {error!r}.") from error
     finally:  # A caller that ignores the exit status still gets its message.
         with (
-            explained_write_errors("standard output"),
+            explained_write_errors(STANDARD_OUTPUT),
             open(sys.stdout.fileno(), "wb", closefd=False) as out,
         ):
             _pass_on(start, message, verdict, out)

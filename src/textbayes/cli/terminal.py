@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from textbayes.display import harmless
 from textbayes.errors import TextBayesError
-from textbayes.files.atomic import explained_write_errors
+from textbayes.files.atomic import STANDARD_OUTPUT, explained_write_errors
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
@@ -23,7 +23,7 @@ def note(message: str) -> None:
 
 
 def show(text: str) -> None:
-    with explained_write_errors("standard output"):
+    with explained_write_errors(STANDARD_OUTPUT):
         print(harmless(text), flush=True)
 
 
@@ -37,7 +37,7 @@ def show_rich(renderable: "RenderableType") -> None:
     console = Console()
     with console.capture() as drawn:  # Rich would answer a closed pipe with its own exit.
         console.print(renderable, soft_wrap=True)
-    with explained_write_errors("standard output"):
+    with explained_write_errors(STANDARD_OUTPUT):
         print(drawn.get(), end="", flush=True)
 
 

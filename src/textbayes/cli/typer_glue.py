@@ -1,5 +1,7 @@
-"""What Typer lacks: plain help pages, and groups of options that commands share."""
+"""What Typer lacks: plain help pages, wildcards, and groups of options that commands share."""
 
+import glob
+import os
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from functools import wraps
@@ -11,6 +13,13 @@ from typer.core import TyperCommand
 
 class PlainHelp(TyperCommand):
     """Flags as people type them, and no Python types."""
+
+    def invoke(self, ctx: Any) -> Any:
+        """Expand wildcards in lists of files, which the shells of Windows leave to the program."""
+        for parameter in self.params:
+            if parameter.nargs == -1 and (paths := ctx.params[parameter.name]):
+                ctx.params[parameter.name] = [each for path in paths for each in _matches(path)]
+        return super().invoke(ctx)
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
         sections: dict[str, list[tuple[str, str]]] = {}
@@ -32,6 +41,12 @@ class PlainHelp(TyperCommand):
         for title, rows in sections.items():
             with formatter.section(title):
                 formatter.write_dl(rows)
+
+
+def _matches(path: str) -> list[str]:
+    if os.path.lexists(path):
+        return [path]
+    return sorted(glob.glob(path.replace("[", "[[]"))) or [path]  # noqa: PTH207 (it has no base)
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

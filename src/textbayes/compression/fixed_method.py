@@ -20,7 +20,7 @@ CANNOT_CHANGE = (
     "A compressed model keeps no counts, so it cannot learn, forget or merge. "
     "Change the original model, and compress it again."
 )
-SCALARS = "compression", "threshold", "stretch", "longest"  # of `Weights`, saved as they are
+SCALARS = [name for name, kind in Weights.__annotations__.items() if kind is float]  # kept as is
 _MOST_LEVELS, _MOST_STRETCH = 64, 8
 _LARGEST_WEIGHT = 1e100  # so that no sum of weights overflows
 
@@ -56,14 +56,15 @@ class FixedMethod(Method):
         levels = arrays["levels"].repeat(arrays["row_sizes"]).clip(-_MOST_LEVELS, _MOST_LEVELS)
         values = np.ldexp(arrays["codes"] * float(saved["unit"]), -levels)
         terms = arrays["class_terms"].astype(np.float64).reshape(4, len(counts.classes))
-        compression, threshold, stretch, longest = (float(saved[name]) for name in SCALARS)
+        scalars: dict[str, Any] = {name: float(saved[name]) for name in SCALARS}
+        threshold, stretch = scalars["threshold"], scalars["stretch"]
         # The scorer has room for fragments only beside word pairs, and reads them without stems.
         has_fragments = np.isin(arrays["kinds"], keys.GUESSING).any()
         if not (
             all((np.abs(each) < _LARGEST_WEIGHT).all() for each in (values, terms))
-            and 0 <= compression < 1
+            and all(0 <= scalars[name] < 1 for name in ("compression", "taper"))
             and (0 < threshold < 1 if counts.multilabel else threshold == 0)
-            and (stretch == 0 or (abs(stretch) <= _MOST_STRETCH and longest >= 1))
+            and (stretch == 0 or (abs(stretch) <= _MOST_STRETCH and scalars["longest"] >= 1))
             and not (has_fragments and (settings.stem or settings.ngrams < 2))
         ):
             raise snapshot.MalformedError("weights")
@@ -81,12 +82,9 @@ class FixedMethod(Method):
             order=counts.sorted_classes(),
             fragments=counts.vocabulary.table if has_fragments else NO_TABLE,
             first_fragment=0,
-            compression=compression,
             memory=NO_MEMORY,
-            threshold=threshold,
-            stretch=stretch,
-            longest=longest,
             pieces=bool((arrays["kinds"] == keys.PIECE).any()),
+            **scalars,
         )
         rows.counts[:] = np.append(ONE * 4.0 ** levels.clip(-10, 10), 0)[-1 - rows.counts]
 

@@ -13,7 +13,7 @@ from textbayes.counts.counting import Job, Runner, Tally
 from textbayes.counts.counts import DOCUMENTS, TOTAL, WEIGHT, Counts
 from textbayes.errors import ChangeError, DataError, SettingsError, TinyClassWarning
 from textbayes.estimators import options
-from textbayes.estimators.params import same_value
+from textbayes.estimators.params import accepts_x_and_y, same_value
 from textbayes.estimators.predictor import Predictor
 from textbayes.inputs.columns import Column, stored
 from textbayes.inputs.examples import Batch, as_batches, repeatable
@@ -67,23 +67,22 @@ class Estimator(Predictor):
     def _passes(self) -> int:
         return 1
 
+    @accepts_x_and_y
     @again_for_lists
     def fit(
         self, texts: Column, labels: Column | None = None, sample_weight: Column | None = None
     ) -> Self:
         """Learn these texts, and nothing else."""
         batches = as_batches(texts, labels, sample_weight)
-        self._fit(self._runner(repeatable(batches) if self._passes() > 1 else batches))
-        self.reads_mail_, self._columns = is_mail(texts), matrix_columns(labels)
-        return self
+        run = self._runner(repeatable(batches) if self._passes() > 1 else batches)
+        return self._fit(run, is_mail(texts), matrix_columns(labels))
 
-    def _fit(self, run: Runner) -> Self:
+    def _fit(self, run: Runner, mail: bool = False, columns: int = 0) -> Self:
         """Fit from counting passes that `run` makes anywhere. This is how Spark fits."""
         method = self._train(Analyzer(self._settings()), _checked(run))
         self._class_params(method.counts.labels())
         method.settle(thread_count(self.n_jobs))
-        self._adopt(method)
-        self.metadata, self.reads_mail_, self._columns = {}, False, 0
+        self._adopt(method, metadata={}, reads_mail_=mail, _columns=columns)
         documents = self.class_documents_
         tiny = [label for label, count in documents.items() if count <= _TINY]
         # Tags have a long tail.
@@ -92,7 +91,7 @@ class Estimator(Predictor):
             message = (
                 f"Only one or two texts have the label {names}. Check for a slip in the labels."
             )
-            warnings.warn(message, TinyClassWarning, stacklevel=3)
+            warnings.warn(message, TinyClassWarning, stacklevel=5)
         return self
 
     def _class_params(self, labels: list[Label]) -> dict[str, Any]:
@@ -110,25 +109,43 @@ class Estimator(Predictor):
         part._adopt(part._train(Analyzer(part._settings()), _checked(part._runner(batches))))
         return part
 
+    @accepts_x_and_y
     @again_for_lists
     def partial_fit(
-        self, texts: Column, labels: Column | None = None, sample_weight: Column | None = None
+        self,
+        texts: Column,
+        labels: Column | None = None,
+        sample_weight: Column | None = None,
+        *,
+        classes: object = None,
     ) -> Self:
-        """Learn these texts too. They may bring new words and new classes."""
+        """Learn these texts too. They may bring new words and new classes.
+
+        Args:
+            classes: Not needed, and ignored. scikit-learn's wrappers pass it.
+        """
         run = self._runner(self._batches(self._labelled(texts, labels, sample_weight)))
         self._check_changeable()
         # Of threads that all find the model unfitted, one fits it and the others add to it.
-        with vars(self).setdefault("_first_fit", threading.Lock()):
+        with vars(self).setdefault("_first_fit", threading.RLock()):
             if self._model is None:
-                self._adopt(self._train(Analyzer(self._settings()), run))
-                self.reads_mail_ |= is_mail(texts)
-                self._columns = matrix_columns(labels)
+                first = self._train(Analyzer(self._settings()), run)
+                if self.__sklearn_is_fitted__():
+                    raise ChangeError(
+                        "The model was fitted while it read its first texts. Learn one batch "
+                        "after the other."
+                    )
+                mail = self.reads_mail_ or is_mail(texts)
+                self._adopt(first, reads_mail_=mail, _columns=matrix_columns(labels))
                 return self
         model = self._fitted()
         tally = run(model.method.job())
-        with model.changing() as method:
+
+        def add(method: Method) -> None:
             method.add(tally)
-        self.reads_mail_ |= is_mail(texts)
+            self.reads_mail_ |= is_mail(texts)
+
+        model.change(add)
         return self
 
     @again_for_lists
@@ -139,8 +156,7 @@ class Estimator(Predictor):
         model = self._changeable()
         run = self._runner(self._batches(self._labelled(texts, labels, sample_weight)))
         tally = run(model.method.job())
-        with model.changing() as method:
-            method.subtract(tally.counts)
+        model.change(lambda method: method.subtract(tally.counts))
         return self
 
     def relabel(
@@ -152,10 +168,13 @@ class Estimator(Predictor):
         weights = None if sample_weight is None else stored(sample_weight, "sample weights")
         wrong = self._runner(self._labelled(texts, was, weights))(model.method.job())
         right = self._runner(self._labelled(texts, labels, weights))(model.method.job())
-        with model.changing() as method:
+
+        def move(method: Method) -> None:
             method.check_addable(right.counts)
             method.subtract(wrong.counts)
             method.add(right)
+
+        model.change(move)
         return self
 
     def merge(self, other: Self) -> Self:
@@ -167,16 +186,27 @@ class Estimator(Predictor):
             kinds = f"{type(other).__name__} into {type(self).__name__}"
             raise ChangeError(f"Cannot merge {kinds}. Merge models of one kind.")
         # A copy, so that no thread ever holds two models and waits for another that does.
-        with source.guard.reading():
+        with source.guard.gate:
             theirs = source.method.copy()
-        with model.changing() as method:
+
+        def add(method: Method) -> None:
             settings = common_settings(method, theirs, chosen="fold_spelling" in self._defaults)
             method.check_mergeable(theirs)
             method.merge(theirs)
             if settings != method.analyzer.settings:
                 method.analyzer = Analyzer(settings)
-        self.reads_mail_ |= other.reads_mail_
+            self.reads_mail_ |= other.reads_mail_
+
+        model.change(add)
         return self
+
+    @property
+    def revision_(self) -> int:
+        """It rises with each fit and change that takes effect, so it tells after an interrupt."""
+        if self._model is None:
+            return 0
+        with self._model.guard.gate:
+            return self._model.revision
 
     def compressed(self, max_mb: float = 1, texts: Column | None = None) -> "CompressedModel":
         """A new, fixed model whose file takes at most `max_mb` million bytes.
@@ -241,9 +271,11 @@ class Estimator(Predictor):
         threads = thread_count(self.n_jobs)
         return lambda job: job.run(batches, threads)
 
-    def _adopt(self, method: Method) -> None:
-        self._model, self._fitted_params = Model(method), self.get_params()
-        vars(self).setdefault("metadata", {})
+    def _adopt(self, method: Method, **state: Any) -> None:
+        """In one step, which no interrupt can come between."""
+        model, metadata = Model(method, self.revision_ + 1), vars(self).get("metadata", {})
+        fitted = {"_model": model, "_fitted_params": self.get_params(), "metadata": metadata}
+        vars(self).update(fitted | state)
 
     def _changeable(self) -> Model[Any]:
         model = self._fitted()

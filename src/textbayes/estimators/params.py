@@ -2,16 +2,32 @@
 
 import inspect
 import reprlib
+from collections.abc import Callable
+from copy import deepcopy
+from functools import wraps
 from os import PathLike
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 from textbayes.errors import SettingsError
+
+_Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
 def same_value(left: object, right: object) -> bool:
     """Equality that is safe for any parameter, arrays too."""
     plain = str, int, float, list, tuple, dict, PathLike
     return left is right or (isinstance(left, plain) and isinstance(right, plain) and left == right)
+
+
+def accepts_x_and_y(method: _Method) -> _Method:
+    """Also take the texts and the labels by scikit-learn's names for them."""
+
+    @wraps(method)
+    def renamed(*args: Any, **kwargs: Any) -> Any:
+        names = {old: new for old, new in (("X", "texts"), ("y", "labels")) if new not in kwargs}
+        return method(*args, **{names.get(name, name): value for name, value in kwargs.items()})
+
+    return cast(_Method, renamed)
 
 
 class Parameters:
@@ -42,6 +58,33 @@ class Parameters:
             if not same_value(value, self._defaults[name])
         )
         return f"{type(self).__name__}({', '.join(changed)})"
+
+    def get_metadata_routing(self) -> Any:
+        """Which methods scikit-learn's routing gives `sample_weight` to."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        if "_metadata_request" in vars(self):
+            return deepcopy(self._metadata_request)
+        request = MetadataRequest(type(self).__name__)
+        for method in (request.fit, request.partial_fit, request.score):
+            method.add_request(param="sample_weight", alias=None)
+        request.partial_fit.add_request(param="classes", alias=False)
+        return request
+
+    def set_fit_request(self, *, sample_weight: bool | str | None) -> Self:
+        return self._request("fit", sample_weight)
+
+    def set_partial_fit_request(self, *, sample_weight: bool | str | None) -> Self:
+        return self._request("partial_fit", sample_weight)
+
+    def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
+        return self._request("score", sample_weight)
+
+    def _request(self, method: str, alias: bool | str | None) -> Self:
+        request = self.get_metadata_routing()
+        getattr(request, method).add_request(param="sample_weight", alias=alias)
+        self._metadata_request: Any = request  # `clone` carries over what has this name
+        return self
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags

@@ -24,7 +24,7 @@ from textbayes.deciding.quantify import ClassShares
 from textbayes.deciding.suggesting import MOST_SUGGESTIONS, suggest
 from textbayes.errors import DataError, DriftWarning, NotFittedError, PrecisionWarning
 from textbayes.estimators.options import one_of, whole_number
-from textbayes.estimators.params import Parameters, same_value
+from textbayes.estimators.params import Parameters, accepts_x_and_y, same_value
 from textbayes.explain import overview
 from textbayes.explain.explanation import Explanation
 from textbayes.explain.one_text import explain_text
@@ -254,8 +254,10 @@ class Predictor(Parameters, ABC):
         """Labels and confidences at once, and a "proba", "log_proba" or "joint" `matrix`."""
         if matrix not in _LEVELS:
             one_of("matrix", matrix, list(_LEVELS))
-        return self._fitted().answer(self._texts(texts), _LEVELS[matrix], self.n_jobs)
+        answers = self._fitted().answer(self._texts(texts), _LEVELS[matrix], self.n_jobs)
+        return Answers(answers.classes.copy(), *answers[1:])  # the scorer goes on using its own
 
+    @accepts_x_and_y
     def score(
         self, texts: Column, labels: Column | None = None, sample_weight: Column | None = None
     ) -> float:

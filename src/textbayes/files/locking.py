@@ -7,6 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from textbayes.errors import TextBayesError
 from textbayes.files.atomic import explained_write_errors, is_device
 
 
@@ -24,9 +25,15 @@ def locked(
         return
     # The file itself cannot carry the lock, since every save replaces it.
     target = Path(os.path.realpath(path))
-    lock = FileLock(target.with_name(f".{target.name[:50]}.lock"))
+    lock_path = target.with_name(f".{target.name[:50]}.lock")
+    lock = FileLock(lock_path, mode=0o666)  # it is empty, and each user has to open it for writing
     with explained_write_errors(os.fspath(path)):
         target.parent.stat()  # filelock would create a mistyped folder.
+        if lock_path.exists() and not os.access(lock_path, os.W_OK):
+            raise TextBayesError(
+                f"Cannot change {path}, since another user's lock file is read-only. "
+                f"If nothing is changing it now, delete {lock_path}."
+            )
         try:
             lock.acquire(blocking=False)
         except Timeout:

@@ -11,7 +11,7 @@ from textbayes.errors import DataError
 
 CHUNK_BYTES = 1 << 19
 CHUNK_ROWS = 1 << 13
-LONGEST_TEXT = 64 << 20
+LONGEST_TEXT = 16 << 20  # bytes, once normalised; reading one takes up to 70 times its size
 
 
 class Chunk(NamedTuple):

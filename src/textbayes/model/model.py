@@ -1,7 +1,7 @@
 """A fitted model: a method that can change, and a scorer that follows it, shared among threads."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
 from textbayes.arrays import Floats
@@ -26,8 +26,9 @@ _MOST_DECIDERS = 32
 
 
 class Model(Generic[MethodType]):
-    def __init__(self, method: MethodType) -> None:
+    def __init__(self, method: MethodType, revision: int) -> None:
         self.method = method
+        self.revision = revision
         self.guard = Guard()
         self._scorer: Scorer | None = None
         self._quick: QuickScorer | None = None
@@ -35,31 +36,32 @@ class Model(Generic[MethodType]):
         self._deciders: dict[Policy, Decider] = {}
         self._extractor: Extractor | None = None  # outlives changes, and so does its cache of stems
 
-    @contextmanager
-    def changing(self) -> Iterator[MethodType]:
-        """Keep readers out. Tuning and weights catch up when they are next needed."""
-        with self.guard.changing():
+    def change(self, apply: Callable[[MethodType], object]) -> None:
+        """Whole or not at all. Tuning and weights catch up when they are next needed."""
+
+        def whole() -> None:
             self._scorer = self._quick = None
             self._record, self._deciders = [], {}
-            yield self.method
+            apply(self.method)
+            self.revision += 1
+
+        self.guard.change(whole)
 
     @contextmanager
     def settled(self, n_jobs: int | None) -> Iterator[MethodType]:
         """The method, caught up with every change, which no other will disturb meanwhile."""
-        with ExitStack() as stack:
+        with self.guard.reading():
             with self.guard.gate:
                 if self._scorer is None:
                     self.method.settle(thread_count(n_jobs))
-                stack.enter_context(self.guard.reading())
             yield self.method
 
     @contextmanager
     def scoring(self, n_jobs: int | None) -> Iterator[Scorer]:
         """A scorer that no change will disturb meanwhile."""
-        with ExitStack() as stack:
+        with self.guard.reading():
             with self.guard.gate:
                 scorer = self._current_scorer(n_jobs)
-                stack.enter_context(self.guard.reading())
             yield scorer
 
     def answer(
@@ -86,15 +88,11 @@ class Model(Generic[MethodType]):
 
     def decide(self, texts: Column, policy: Policy, level: int, n_jobs: int | None) -> Decisions:
         """The thresholds and the scores come from one state of the model."""
-        with ExitStack() as stack:
+        with self.guard.gate if lone_short_text(texts) is not None else self.guard.reading():
             with self.guard.gate:
                 decider = self._deciders.get(policy) or self._new_decider(policy, n_jobs)
-                level = PROBA if decider.needs_proba and level < JOINT else level
-                if lone_short_text(texts) is not None:
-                    answers: Answers | None = self.answer(texts, level, n_jobs, decider.floors)
-                else:
-                    answers, scorer = None, stack.enter_context(self.scoring(n_jobs))
-            answers = answers or scorer.answer(texts, level, n_jobs, decider.floors)
+            level = PROBA if decider.needs_proba and level < JOINT else level
+            answers = self.answer(texts, level, n_jobs, decider.floors)
         if not decider.needs_proba:
             return decider.decide(answers)
         return decider.decide(
@@ -105,9 +103,8 @@ class Model(Generic[MethodType]):
     def quantifying(
         self, n_jobs: int | None
     ) -> Iterator[tuple[Scorer, Quantifier | LabelQuantifier]]:
-        with ExitStack() as stack:
+        with self.scoring(n_jobs) as scorer:
             with self.guard.gate:
-                scorer = stack.enter_context(self.scoring(n_jobs))
                 kind = LabelQuantifier if scorer.weights.multilabel else Quantifier
                 quantifier = kind(scorer.classes, self._track_record())
             yield scorer, quantifier

@@ -134,12 +134,14 @@ class Extractor:
 
     def _enlarge_scratch(self, chunk: Chunk, text: int) -> None:
         size = int(chunk.offsets[text + 1] - chunk.offsets[text])
-        if size > LONGEST_TEXT:
+        room = len(self.scratch.folded) - fold.PADDING
+        if size > LONGEST_TEXT or room > LONGEST_TEXT:
+            has = "grows when it is normalised" if size <= LONGEST_TEXT else f"has {size:,} bytes"
             raise DataError(
-                f"The text in row {chunk.first_row + text} (counting from 0) has {size >> 20} MB, "
-                f"and the limit is {LONGEST_TEXT >> 20} MB. Split it into shorter texts."
+                f"The text in row {chunk.first_row + text} (counting from 0) is too long: it "
+                f"{has}, and the limit is {LONGEST_TEXT >> 20} MB. Split it into shorter texts."
             )
-        self.scratch = self._new_scratch(max(size + size // 8, 2 * len(self.scratch.folded)))
+        self.scratch = self._new_scratch(min(max(size + size // 8, 2 * room), LONGEST_TEXT + 1))
 
     def _new_scratch(self, size: int) -> Scratch:
         """Room for a token at every byte. Memory that stays untouched costs nothing."""

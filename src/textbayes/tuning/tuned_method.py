@@ -125,7 +125,7 @@ class TunedMethod(Method):
         agenda = casework.plan(self._cases, self._sample.contents(), counts)
         scale = self._scale(agenda.tokens) if due else blend.scale
         work, tuning = casework.Work(agenda.cases, NO_CASES, np.ones_like(agenda.due)), self.tuning
-        prepared = None
+        prepared, changed = None, self._changed
         if len(counts.counted_classes()) > 1:
             if agenda.due.any():
                 prepared = prepare(counts, scale, with_fragments, self.vectors)
@@ -135,13 +135,14 @@ class TunedMethod(Method):
                 )
             if due:
                 blend, tuning = self._tuned(work, scale, with_fragments)
-                self._changed = 0
+                changed = 0
         else:
             tuning = Tuning()
-        self._sample = agenda.texts.take(np.flatnonzero(work.needed)).compact()
-        self.blend, self.tuning, self._cases = blend, tuning, work.cases
-        self._prepared = prepared if blend.mix[FRAGMENTS].any() == with_fragments else None
-        self._arrived, self._settled = 0, True
+        sample = agenda.texts.take(np.flatnonzero(work.needed)).compact()
+        prepared = prepared if blend.mix[FRAGMENTS].any() == with_fragments else None
+        # Last, and with no call between them, so that an interrupt leaves all to be done again.
+        self.blend, self.tuning, self._cases, self._sample = blend, tuning, work.cases, sample
+        self._prepared, self._changed, self._arrived, self._settled = prepared, changed, 0, True
 
     def _tuned(
         self, work: casework.Work, scale: Scale, with_fragments: bool

@@ -14,7 +14,7 @@ import pyarrow as pa
 from textbayes.display import counted, harmless
 from textbayes.errors import SettingsError
 from textbayes.files.arrow import added_names
-from textbayes.files.atomic import atomic_write, explained_write_errors
+from textbayes.files.atomic import STANDARD_OUTPUT, atomic_write, explained_write_errors
 from textbayes.files.writing.render import delimited_header, delimited_rows, json_rows
 
 OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx")
@@ -66,7 +66,7 @@ def open_output(
         if target:
             file = stack.enter_context(atomic_write(target))
         else:
-            stack.enter_context(explained_write_errors("standard output"))
+            stack.enter_context(explained_write_errors(STANDARD_OUTPUT))
             sys.stdout.flush()
             file = sys.stdout.buffer
             if isinstance(file, io.RawIOBase):  # As with `python -u`. It may write only a part.
