@@ -1,8 +1,9 @@
 """Compressed models
 
-The default model, whole and compressed, on each corpus's test texts. fastText is quantised to about
-1 MB, with `qnorm` and retraining. It has its usual settings, but with up to ten classes `dim=10`,
-which leaves room for more features. Loading includes a first prediction.
+The default model, whole and compressed, on each corpus's test texts. Loading includes a first
+prediction. fastText is quantised to about 1 MB, with `qnorm` and retraining, which is slow and so
+done on four corpora. It has its usual settings, but with up to ten classes `dim=10`, which leaves
+room for more features.
 """
 
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from benchmarks.scores import score, scores_of
 from benchmarks.sides import FastText
 
 _LOST = "Points lost"
+_WITH_PEER = "imdb", "ag_news", "r52", "sst2"
 _BYTES_BESIDE_CODES = 14  # of a row of fastText's: its norm, and its word or its bucket
 
 
@@ -25,10 +27,10 @@ def run(data: Data) -> Iterator[Row]:
         corpus = data.corpus(name)
         whole = textbayes.AutoNaiveBayes().fit(*corpus.train)
         for size, table in tables.items():
-            peer = _quantised_fasttext(corpus, data) if size == 1 else {}
-            table.append(peer | _compressed(whole, size, corpus, data))
+            peer = _quantised_fasttext(corpus, data) if size == 1 and name in _WITH_PEER else {}
+            table.append(_compressed(whole, size, corpus, data))
             goal = Goal(1.5, at_most=True) if size == 1 else None
-            yield Row(f"At most {size:g} MB", {"Corpus": name, **table[-1]}, goal)
+            yield Row(f"At most {size:g} MB", {"Corpus": name, **peer, **table[-1]}, goal)
     for size, table in tables.items():
         means = {column: fmean(row[column] for row in table) for column in table[0]}
         yield Row(f"At most {size:g} MB", {"Corpus": "Mean", **means})

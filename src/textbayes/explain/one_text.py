@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from textbayes.arrays import Array, Floats
-from textbayes.errors import SettingsError
+from textbayes.errors import DataError, SettingsError
 from textbayes.explain.explanation import Contribution, Explanation
 from textbayes.explain.segments import pieces_of
 from textbayes.explain.wording import Verdict, word_explanation
@@ -19,11 +19,17 @@ from textbayes.scoring.weights import log_ratios, tapered
 from textbayes.vocabulary.keys import KIND_BITS, KIND_SHIFT, PIECE
 
 REMEMBERED = "[learnt text]"
+_MOST_CHARACTERS = 1_000_000  # each token takes some 600 bytes to explain
 
 
 def explain_text(
     scorer: Scorer, text: str, label: Label | None, against: Label | None
 ) -> Explanation:
+    if isinstance(text, str) and len(text) > _MOST_CHARACTERS:
+        raise DataError(
+            f"The text has {len(text):,} characters, and the limit for an explanation is "
+            f"{_MOST_CHARACTERS:,}. Explain a part of it, or ask for its main reasons."
+        )
     # By occurrence in the text:
     own, numbers = scorer.analyzer.listed(text)
     names = np.array(own.names(np.arange(len(own))), object)[numbers]

@@ -24,9 +24,8 @@ from textbayes.files.formats.file_table import (
     in_groups,
     plain,
 )
-from textbayes.files.formats.source import Block, Source
+from textbayes.files.formats.source import MAX_DOCUMENT_BYTES, Block, Source
 
-MAX_DOCUMENT_BYTES = 1 << 30
 _EXAMPLE = '{"text": ..., "label": ...}'
 _TYPES = {str: TEXT, bool: pa.bool_(), int: pa.int64(), float: pa.float64(), NoneType: pa.null()}
 
@@ -36,7 +35,7 @@ Types = dict[str, pa.DataType]
 
 def open_json(source: Source, request: Request) -> FileTable:
     """Tell the two forms apart by content, since people save both under either extension."""
-    blocks = source.blocks(SAMPLE_BYTES, longest=math.inf)
+    blocks = source.blocks(SAMPLE_BYTES, longest=MAX_DOCUMENT_BYTES)
     lines = (line for block in blocks for line in block.data.splitlines() if line.strip())
     first, *more = list(islice(lines, 2)) or [b""]
     if more and first.lstrip().startswith(b"{") and first.rstrip().endswith(b"}"):
@@ -101,10 +100,10 @@ def _line_batches(source: Source, types: Types, growing: bool) -> Iterator[pa.Re
 
 def _open_document(source: Source) -> FileTable:
     data = bytearray()
-    for block in source.blocks(longest=math.inf):
+    for block in source.blocks(longest=MAX_DOCUMENT_BYTES):
         data += block.data
         if len(data) > MAX_DOCUMENT_BYTES:
-            raise DataError(f"{source.name} is a JSON document over 1 GB. Save it as JSON Lines.")
+            raise source.too_large()
     records = _document_rows(source.name, _loads(source.name, 1, data))
     types = _widened({}, records)
 

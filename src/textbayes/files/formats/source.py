@@ -24,6 +24,7 @@ from textbayes.files.arrow import one_string
 from textbayes.files.formats.file_table import BATCH_BYTES
 
 MAX_ROW_BYTES = 128 << 20
+MAX_DOCUMENT_BYTES = 1 << 30
 HEAD_BYTES = 200_000
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 PACKED = tuple(_COMPRESSIONS)
@@ -137,7 +138,7 @@ class Source:
             with unpacked or self.path.open("rb") as file:
                 yield file
 
-    def blocks(self, size: int = BATCH_BYTES, longest: float = MAX_ROW_BYTES) -> Iterator[Block]:
+    def blocks(self, size: int = BATCH_BYTES, longest: int = MAX_ROW_BYTES) -> Iterator[Block]:
         """Give valid UTF-8 that ends at line ends. A pipe's lines come as they arrive."""
         line = 1
         try:
@@ -154,10 +155,15 @@ class Source:
         except UnicodeError as error:
             raise wrong_encoding(self.name, self.encoding) from error
         except OverflowError as error:
+            if longest == MAX_DOCUMENT_BYTES:
+                raise self.too_large() from error
             raise DataError(
                 f"{self.name}, line {line}, is over the limit of {MAX_ROW_BYTES >> 20} MB for "
                 "one row. Split the text."
             ) from error
+
+    def too_large(self) -> DataError:
+        return DataError(f"{self.name} is a JSON document over 1 GB. Save it as JSON Lines.")
 
     def _listen(self, pipe: BinaryIO) -> None:
         self.pipe = cast(io.BufferedReader, pipe)
@@ -211,7 +217,7 @@ def _checked(encoding: str) -> str:
     return encoding
 
 
-def _whole_lines(chunks: Iterable[bytes], longest: float) -> Iterator[bytes]:
+def _whole_lines(chunks: Iterable[bytes], longest: int) -> Iterator[bytes]:
     held: list[memoryview] = []
     for chunk in chunks:
         # A final \r may be the first half of \r\n.
