@@ -70,14 +70,10 @@ class Blend:
         """By case and rival, its lead without the biases."""
         return compressed(cases.scores(self.mix), self.compression)
 
-    def margins(self, cases: Cases, biases: Floats) -> Floats:
-        """For each case that has a rival, how far it is from another answer, in log odds."""
-        rivals = cases.candidates[:, 1:] != NO_CLASS
-        leads = self.evidence(cases) + rival_leads(biases, cases.candidates)
-        return self._margins(np.where(rivals, leads, -np.inf)[rivals.any(axis=1)])
-
-    def _margins(self, leads: Floats) -> Floats:
-        return margins(leads)[:, 0]
+    def margins(self, cases: Cases, counts: Counts) -> Floats:
+        """By case, how far it is from another answer, in log odds."""
+        leads = self.evidence(cases) + rival_leads(self.biases(counts, None), cases.candidates)
+        return margins(np.where(cases.candidates[:, 1:] == NO_CLASS, -np.inf, leads))[:, 0]
 
     def biases(self, counts: Counts, class_weight: ByClass) -> Floats:
         tuned = values_by_class(self.bias, counts, 0.0)

@@ -114,7 +114,6 @@ def carry_out(
             *model, texts.take(rows).texts(), learnt, groups, wanted[rows], threads
         )
 
-    biases = blend.biases(counts, None)
     members = np.flatnonzero(np.isin(groups, groups[due]))
     members = members[np.argsort(groups[members], kind="stable")]
     new, novel = score(members, groups[members])
@@ -122,14 +121,14 @@ def carry_out(
     if few and counts.unremembered().any() and (~novel).sum() > _MOST_FAMILIAR * len(novel):
         new = new.take(novel)
     if few:
-        new.facts[:, LATER] = new.verdicts(blend.evidence(new), biases)
+        new.facts[:, LATER] = new.verdicts(blend.evidence(new), blend.biases(counts, None))
     arrived = ~np.isin(new.fingerprints, old.fingerprints)
     if len(old.facts) and arrived.any():
         # Left out all together, they score as they did before they were learnt.
         rows = fingerprints.searchsorted(np.unique(new.fingerprints[arrived]))
         wanted = np.isin(np.arange(len(due)), rows[:_MOST_ARRIVALS])
         before = score(rows, 0 * rows, wanted)[0] if len(rows) > 1 else new.take(arrived)
-        if picked.were_doubted(before, old, blend, biases):
+        if picked.were_doubted(before, old, blend, counts):
             new.facts[arrived, DOUBTED] = new.facts[arrived, MODEL_SIZE]
     for fact in (LATER, DOUBTED):
         copy_fact(old, new, fact)

@@ -19,13 +19,13 @@ from textbayes.tuning.cases import (
     rival_leads,
 )
 from textbayes.tuning.families import WITH_VECTORS
+from textbayes.tuning.picked import allow_estimate
 from textbayes.tuning.regression import Fit, Weighed, effective_size
 
 MOST_GROWTH = 0.35  # of the log of the model's size, since a case was scored
 LEARNING_RATE = 0.45  # the error rate falls at most as the number of texts to this power
 MOST_DOUBT = 0.03  # the standard error, plus what the model's change of size may amount to
 _MOST_UNTESTED = 0.02  # the share of texts in classes that have no case to go by
-_MOST_PICKED = 0.25  # of the cases. Picking bears on the others too, and leaves the easy ones over
 FEWEST_COPIES = 0.05  # the share of rows with a copy, from which they get a figure of their own
 
 
@@ -76,7 +76,7 @@ def findings(data: Weighed, fitted: Fit, counts: Counts, log_factors: Floats) ->
     texts = len(np.unique(cases.fingerprints))
 
     trial = fair_trial(data, right, fitted.fair, counts)
-    if trial is None or data.picked.mean() > _MOST_PICKED:
+    if trial is None or not allow_estimate(data.picked):
         return Tuning(texts, None, evidence, None, _with_copies(data, right, None, counts))
     accuracy = float(np.average(right[trial.rows], weights=trial.weights))
     error = _standard_error(accuracy, trial.size)

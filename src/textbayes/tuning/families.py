@@ -56,7 +56,7 @@ FAMILIES, VIEWS = DEFAULT_MIX.shape
 PARAMETERS = FAMILIES * VIEWS
 
 # A model with word vectors has one more row in its blend, of which only the first number is used.
-WITH_VECTORS = (*ALL, Family("word vectors", (), Mix(5.0), 0.01))
+WITH_VECTORS = (*ALL, Family("word vectors", (), Mix(4.0), 0.01))
 VECTORS = FAMILIES
 VECTORS_MIX = np.array([family.prior for family in WITH_VECTORS])
 

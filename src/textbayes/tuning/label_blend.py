@@ -11,9 +11,11 @@ from textbayes.counts.rows import Owners
 from textbayes.deciding.suggesting import margins_from
 from textbayes.inputs.labels import EVERY_TEXT, Label
 from textbayes.methods.balance import ByClass, class_factors, values_by_class
-from textbayes.scoring.weights import Weights
+from textbayes.scoring.weights import KNEE, Weights
 from textbayes.tuning.blend import Blend
+from textbayes.tuning.cases import NO_CLASS, TOKENS, Cases
 from textbayes.tuning.evidence import Prepared
+from textbayes.tuning.families import FAMILIES
 
 _LARGEST = 1e9  # far beyond what tuning gives
 
@@ -54,8 +56,18 @@ class LabelBlend(Blend):
             super().biases(counts, class_weight) + self.common.intercept + prior
         )
 
-    def _margins(self, leads: Floats) -> Floats:
-        return margins_from(self.common.threshold, leads)
+    def margins(self, cases: Cases, counts: Counts) -> Floats:
+        labels, common = cases.candidates[:, 1:], self.common
+        shared = np.zeros_like(self.mix)
+        shared[:FAMILIES, 0] = self.mix[:FAMILIES, 0]  # of words being known at all
+        slopes = values_by_class(self.slopes, counts, 1.0)[labels]
+        evidence = cases.scores(self.mix - shared) * slopes + cases.scores(shared)
+        evidence *= cases.facts[:, [TOKENS]].clip(1, common.longest) ** common.stretch
+        evidence *= (1 + evidence.max(axis=1, keepdims=True).clip(0) / KNEE) ** -self.compression
+        log_odds = np.where(
+            labels == NO_CLASS, -np.inf, evidence + self.biases(counts, None)[labels]
+        )
+        return margins_from(common.threshold, log_odds)
 
     def _blank(self, counts: Counts, class_weight: ByClass) -> Floats:
         log_factors = np.log(class_factors(class_weight, counts))

@@ -26,6 +26,7 @@ from textbayes.tuning.label_blend import LabelBlend
 from textbayes.tuning.label_pairs import Paired, pairs_of
 from textbayes.tuning.label_regression import Fit, sigmoid
 from textbayes.tuning.left_out_answers import MOST_LAG, are_familiar, norm_of
+from textbayes.tuning.picked import allow_estimate, were_picked
 from textbayes.tuning.tuned_method import TunedMethod
 
 
@@ -65,6 +66,7 @@ class LabelMethod(TunedMethod):
     def _usable(self, data: Paired, most_lag: float) -> Bools | None:
         """The pairs that show how the model does now, if they are enough."""
         usable = describes(data.cases.facts, data.growth, most_lag)
+        usable &= ~were_picked(data.cases.facts)
         # A label that came late was never tried on most texts that lack it.
         untried = data.pairs.truth @ (data.pairs.shifts > 1) > 0.02 * data.pairs.truth.sum()
         enough = usable.sum() >= max(FEWEST_LEFT_OUT, min(self.counts.distinct() / 2, 400))
@@ -72,7 +74,8 @@ class LabelMethod(TunedMethod):
 
     def _micro_f1(self, data: Paired, fitted: Fit) -> tuple[float | None, float | None]:
         """The estimate and its margin, unless it may be untrue."""
-        if (usable := self._usable(data, MOST_GROWTH)) is None:
+        usable = self._usable(data, MOST_GROWTH)
+        if usable is None or not allow_estimate(were_picked(data.cases.facts)):
             return None, None
         pairs, given = data.pairs, self._chances(data, fitted) >= fitted.common.threshold
         weights, cases = pairs.weights * usable, len(data.growth)

@@ -7,30 +7,40 @@ import math
 
 import numpy as np
 
-from textbayes.arrays import Bools, Floats, Ids
+from textbayes.arrays import Bools, Ids
+from textbayes.counts.counts import Counts
 from textbayes.tuning.blend import Blend
 from textbayes.tuning.cases import DOUBTED, LATER, Cases
 
-_DOUBTFUL = 0.4  # of the usual margin
+_DOUBTFUL = 0.3, 0.5  # of the usual margin: among few texts, and among many
+_MOST_PICKED = 0.25  # of the cases
 _FEWEST = 8  # texts; the median margin of fewer is often that small by chance
 _MOST_USUAL = 500  # cases to compare with
 _BOLDNESS = 0.4
 
 
-def were_doubted(arrivals: Cases, earlier: Cases, blend: Blend, biases: Floats) -> bool:
+def were_doubted(arrivals: Cases, earlier: Cases, blend: Blend, counts: Counts) -> bool:
     """Whether the model was far less sure of the arrivals than of texts that nobody picked."""
 
     def median_margin(cases: Cases) -> float:
-        found = blend.margins(cases, biases)
+        found = blend.margins(cases, counts)
+        found = found[np.isfinite(found)]  # a case without a rival has none
         return float(np.median(found)) if len(found) else math.nan
 
     usual = earlier.take(np.flatnonzero(~were_picked(earlier.facts))[:_MOST_USUAL])
-    return median_margin(arrivals) < _DOUBTFUL * median_margin(usual)
+    noise = math.sqrt(1 / len(arrivals.facts) + 1 / max(len(usual.facts), 1))
+    bound = float(np.clip(math.exp(-3 * noise), *_DOUBTFUL))
+    return median_margin(arrivals) < bound * median_margin(usual)
 
 
 def boldness(share: float, classes: int) -> float:
     """What the blend is scaled by, if this share of its cases were picked. See docs/auto.md."""
     return math.exp(_BOLDNESS * share / math.log(classes))
+
+
+def allow_estimate(picked: Bools) -> bool:
+    """Much picking bears on the other cases too, and leaves easy texts over for later."""
+    return bool(picked.mean() <= _MOST_PICKED)
 
 
 def were_picked(facts: Ids) -> Bools:
