@@ -39,6 +39,8 @@ def main() -> None:
     print(summary_text(results))
     if args.chart:
         import_module("benchmarks.chart").draw(results, args.chart)
+    if args.labels_chart:
+        import_module("benchmarks.chart").draw_by_labels(results, args.labels_chart)
     sys.exit(any("error" in section for section in results["sections"].values()))
 
 
@@ -53,6 +55,7 @@ def _arguments() -> argparse.Namespace:
     add("--rows", type=int, metavar="N", help="cut every input to N rows, to try the benchmark out")
     add("--out", type=Path, metavar="JSON", help="keep the results here, as they come")
     add("--chart", type=Path, metavar="SVG", help="draw accuracy against training time")
+    add("--labels-chart", type=Path, metavar="SVG", help="and against the number of labels")
     args = parser.parse_args()
     if not args.data.is_file():
         found = sorted(path.parent.name for path in args.data.glob("corpora/*/train.parquet"))

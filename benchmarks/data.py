@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
@@ -19,6 +20,12 @@ class Split(NamedTuple):
 
     def take(self, rows: Iterable[int]) -> "Split":
         return Split([self.texts[row] for row in rows], [self.labels[row] for row in rows])
+
+    def drawn(self, per_class: int, seed: int) -> list[int]:
+        """So many random rows of each class, or all that it has."""
+        labels, random = np.array(self.labels), np.random.default_rng(seed)
+        rows = (random.permutation(np.flatnonzero(labels == each)) for each in np.unique(labels))
+        return sorted(row for each in rows for row in each[:per_class].tolist())
 
     def repeated(self, copies: int) -> "Split":
         return Split(self.texts * copies, self.labels * copies)

@@ -15,6 +15,8 @@ NAMES = [
     "histories",
     "decisions",
     "labels",
+    "vectors",
+    "suggest",
     "command",
     "mail",
     "http",

@@ -15,6 +15,7 @@ from textbayes.scoring.weights import NO_MEMORY, Weights
 from textbayes.text.analyzer import Analyzer
 from textbayes.text.extractor import NO_TABLE
 from textbayes.vocabulary import keys
+from textbayes.vocabulary.pieces import lengths_of
 
 CANNOT_CHANGE = (
     "A compressed model keeps no counts, so it cannot learn, forget or merge. "
@@ -83,7 +84,7 @@ class FixedMethod(Method):
             fragments=counts.vocabulary.table if has_fragments else NO_TABLE,
             first_fragment=0,
             memory=NO_MEMORY,
-            pieces=bool((arrays["kinds"] == keys.PIECE).any()),
+            pieces=lengths_of(counts.vocabulary),
             **scalars,
         )
         rows.counts[:] = np.append(ONE * 4.0 ** levels.clip(-10, 10), 0)[-1 - rows.counts]

@@ -72,7 +72,7 @@ def explain_text(
     shares[unknown] = _shared(owners, evidence[trace.known :], names[unknown])
     guessed_by = np.full(len(found), "", object)
     guessed_by[~known & (shares != 0)] = "spelling"
-    if weights.pieces:
+    if len(weights.pieces):
         highs = weights.fragments.keys[ids[trace.known :] - weights.first_fragment, 1]
         with_vector = set(owners[highs >> KIND_SHIFT & KIND_BITS == PIECE])
         guessed_by[[at for at in unknown if names[at] in with_vector]] = "meaning and spelling"

@@ -18,7 +18,7 @@ from textbayes.text.scratch import Scratch
 from textbayes.text.split import is_sign
 from textbayes.text.weighting import DAMPED, assign_values, damping, fading, seen_mask, visit
 from textbayes.vocabulary.fragments import append_fragments
-from textbayes.vocabulary.hash_table import ABSENT, HashTable, look_up_all
+from textbayes.vocabulary.hash_table import ABSENT, HashTable, look_up_all, write_spelling
 from textbayes.vocabulary.keys import hash_key
 from textbayes.vocabulary.pieces import cut_word
 
@@ -101,7 +101,8 @@ def _add_pieces(
     end, cuts = count, 0
     for token in scratch.strangers[:words]:
         low, high, text = scratch.keys[token, 0], scratch.keys[token, 1], scratch.unknown_words
-        pieces = cut_word(weights.fragments, low, high, scratch.folded, text, scratch.ids[end:])
+        length = write_spelling(low, high, scratch.folded, text, 1)
+        pieces = cut_word(weights.fragments, weights.pieces, text, length, scratch.ids[end:])
         for index in range(end, end + pieces):
             scratch.ids[index] += weights.first_fragment
             scratch.cells[index] = token
@@ -151,7 +152,7 @@ def _weigh_unknown_words(
         scratch.ids[end], scratch.values[end] = weights.first_fragment + fragment, value * fade
         scratch.cells[end] = scratch.entries[index]
         end += fragment != ABSENT
-    if weights.pieces:
+    if len(weights.pieces):
         value = min(value, 2 * damping(tokens))  # or a long text with few known words would shout
         end = _add_pieces(weights, scratch, distinct, tokens - unknown, value, end)
     return end, unknown, distinct, fade

@@ -18,6 +18,7 @@ from textbayes.jit.compiling import inline, kernel
 from textbayes.jit.intrinsics import add_four, prefetch
 from textbayes.scoring.familiarity import NO_NORM, Norm
 from textbayes.vocabulary.hash_table import ABSENT, HashTable
+from textbayes.vocabulary.pieces import NO_LENGTHS
 
 KNEE = 2.0
 TAPER_FROM = -2.0  # log odds
@@ -54,7 +55,7 @@ class Weights(NamedTuple):
     first_fragment: int  # the feature that fragment 0 is
     memory: Memory
     norm: Norm = NO_NORM
-    pieces: bool = False  # whether `fragments` also holds pieces that have vectors
+    pieces: Ints = NO_LENGTHS  # their lengths, if `fragments` also holds pieces that have vectors
     threshold: float = 0.0  # with several labels, the probability from which one is given
     stretch: float = 0.0  # with several labels, the evidence grows as the tokens to this power,
     longest: float = 0.0  # up to so many

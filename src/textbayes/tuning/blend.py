@@ -23,6 +23,7 @@ from textbayes.tuning.temperature import compressed, margins
 from textbayes.tuning.views import FamilyCounts
 from textbayes.vectors.centroids import piece_weights
 from textbayes.vectors.table import Vectors
+from textbayes.vocabulary.pieces import NO_LENGTHS, lengths_of
 
 _ROWS_AT_ONCE = 1 << 15
 _LARGEST_WEIGHT = 1e6  # far beyond what tuning gives
@@ -142,7 +143,7 @@ class Blend:
             first_fragment=features,
             compression=self.compression,
             memory=memory_of(counts),
-            pieces=centroids is not None,
+            pieces=lengths_of(prepared.fragments.vocabulary) if centroids else NO_LENGTHS,
         )
         for offsets, ids in folds:
             free = fold_fragments(weights, offsets, ids, free)
