@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from textbayes.arrays import Bytes, Ids, Ints
-from textbayes.counts.rows import Rows, claim_cell, open_rows
+from textbayes.counts.rows import NARROWEST, Rows, claim_cell, expect_cells, open_rows
 from textbayes.inputs.label_lists import LabelLists
 from textbayes.jit import needs
 from textbayes.jit.compiling import inline, kernel
@@ -31,6 +31,7 @@ class Lesson(NamedTuple):
 
 @inline
 def _claim_cells(rows: Rows, scratch: Scratch, count: int, label: int, classes: int) -> bool:
+    expect_cells(rows, scratch.ids[: count * (classes > NARROWEST)], label)
     for index in range(count):
         scratch.cells[index] = claim_cell(rows, scratch.ids[index], label, classes)
         if scratch.cells[index] < 0:

@@ -101,6 +101,23 @@ def claim_cell(rows: Rows, feature: int, label: int, classes: int) -> int:
 
 
 @inline
+def expect_cell(rows: Rows, feature: int, label: int) -> None:
+    """Ask for the memory that finding this cell will read."""
+    home = rows.spans[feature, 0] + (label & rows.spans[feature, 1] - 1)
+    prefetch(rows.owners, home)
+    prefetch(rows.counts, home)
+
+
+@inline
+def expect_cells(rows: Rows, features: Ids, label: int) -> None:
+    """Likewise for many at once, so that the waits overlap."""
+    for feature in features:
+        prefetch(rows.spans, 2 * feature)
+    for feature in features:
+        expect_cell(rows, feature, label)
+
+
+@inline
 def find_cell(rows: Rows, feature: int, label: int) -> int:
     """The cell with a feature's count for a class; otherwise a free one, or ABSENT."""
     return probe(rows.owners, rows.spans[feature, 0], rows.spans[feature, 1], label)[0]

@@ -13,7 +13,8 @@ from textbayes.tuning.views import (
     Shares,
     Singles,
     compute_views,
-    put_cell,
+    put_count,
+    put_sums,
     row_sums,
     with_spread,
 )
@@ -52,7 +53,8 @@ def blend_rows(
         for cell in range(*cells_of(rows.spans, feature)):
             count = rows.counts[cell] * shares.per_count
             inverse = shares.inverse[family, class_in(rows.owners, cell)]
-            put_cell(batch, size, count, count * inverse, sums)
+            put_count(batch, size, count, count * inverse)
+            put_sums(batch, size, sums)
             places[size, 0], places[size, 1] = cell, family
             size += count > 0
             if size == BATCH:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from textbayes.arrays import Array, Floats, Ids, Ints
 from textbayes.tuning.families import PARAMETERS
-from textbayes.tuning.leave_out import DRAWN, MOST_LABELS, STRONGEST
+from textbayes.tuning.rivals import DRAWN, MOST_LABELS, STRONGEST
 
 NO_CLASS = -1
 

@@ -9,7 +9,7 @@ from textbayes.counts.counts import WEIGHT, Counts
 from textbayes.inputs.labels import EVERY_TEXT
 from textbayes.tuning.blend_rows import count_fragments
 from textbayes.tuning.families import FAMILIES, FAMILY_OF_KIND, FRAGMENTS, WORDS
-from textbayes.tuning.leave_out import Evidence
+from textbayes.tuning.remainder import Evidence
 from textbayes.tuning.views import FamilyCounts, Shares, sum_families, sum_wide_rows
 from textbayes.vectors.centroids import Centroids, centroids_of
 from textbayes.vectors.table import Vectors

@@ -1,72 +1,53 @@
-"""Each view's score for a learnt text, as if neither it nor any copy of it had been learnt.
+"""Each view's score for a learnt text, as if neither it nor any copy of it had been learnt."""
 
-What a group of copies added to the counts is written to cells that parallel the model's, and each
-count is read as the difference. So threads share the model, and never change it.
-"""
-
-import math
 from typing import Annotated, NamedTuple
 
-from textbayes.arrays import Bools, Floats, Floats2D, Ids, Ids2D, Ints, Ints2D
-from textbayes.counts.rows import cells_of, class_in, find_cell
-from textbayes.jit.compiling import helper, inline, kernel
+import numpy as np
+
+from textbayes.arrays import Bools, Floats, Ids, Ids2D, Ints
+from textbayes.counts.rows import Rows, expect_cell, probe
+from textbayes.jit.compiling import helper, inline, kernel, vectorised
 from textbayes.jit.intrinsics import prefetch
 from textbayes.scoring.familiarity import attestation, coverage
 from textbayes.text.listing import Listing
 from textbayes.text.scratch import Scratch
 from textbayes.text.weighting import damping, fading, tally
-from textbayes.tuning.families import FAMILIES, FRAGMENTS, PAIRS, PARAMETERS, VIEWS, WORDS
+from textbayes.tuning.families import PAIRS, PARAMETERS, VIEWS, WORDS
+from textbayes.tuning.remainder import (
+    Evidence,
+    Groups,
+    Remainder,
+    Taken,
+    count_left,
+    list_fragments,
+    shrink,
+    take_group,
+)
+from textbayes.tuning.rivals import choose_candidates, vote
 from textbayes.tuning.views import (
     BATCH,
     FamilyCounts,
     Shares,
     Singles,
     compute_views,
-    put_cell,
+    expect_sums,
+    put_count,
+    put_sums,
     rounded,
     row_sums,
     with_spread,
 )
-from textbayes.vocabulary.hash_table import ABSENT
+from textbayes.vocabulary.hash_table import ABSENT, AHEAD
 
-# A text is scored for its own class and for at most seven rivals. Where there are more classes,
-# those are the STRONGEST by a cheap vote, and a few that are DRAWN to stand for all the others.
-STRONGEST = 5
-DRAWN = 2
-MOST_RIVALS = STRONGEST + DRAWN
-# With several labels, its own class is EVERY_TEXT, and its labels come first among the strongest.
-MOST_LABELS = 14 + DRAWN
-_FRAGMENT_VOTE = 0.3  # of a word's
-
-
-class Evidence(NamedTuple):
-    features: FamilyCounts
-    fragments: FamilyCounts
-    fragment_offsets: Ints  # by feature, into `fragment_ids`; empty without fragments
-    fragment_ids: Ids
-    shares: Shares
-    order: Ids  # the classes that have texts
-
-
-class Groups(NamedTuple):
-    """Texts in groups of copies. An entry is a text with one of its labels."""
-
-    first_texts: Ints  # by group, into the listing
-    first_entries: Ints  # by text
-    fingerprints: Ints  # by entry, as are the rest
-    labels: Ints
-    copies: Ints
-    weights: Ints  # of all those copies
-    cases: Ints  # where its scores go, or -1 if they are not wanted
+_SCANNED = 2  # cells for each candidate; a wider row is searched
+_LANES = 16  # a batch is rounded up to so many features, which spares its loops their slow tails
 
 
 class LeftOutScores(NamedTuple):
     """By case."""
 
     candidates: Ids2D  # its own class, and then the rivals
-    leads: Annotated[
-        Singles, 3
-    ]  # by rival, family and view: the rival's score less the own class's
+    leads: Annotated[Singles, 3]  # by rival and parameter: its score less the own class's
     class_weights: Ints  # of the group's texts in the own class
     novel: Bools  # whether it has a feature that no other text of its class has
     coverage: Ids
@@ -74,252 +55,135 @@ class LeftOutScores(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    """The first four describe the group that is left out, and are all zero between groups."""
-
-    feature_cells: Ints
-    fragment_cells: Ints
-    totals: Ints2D  # by class and family
-    weights: Ints  # by class
-    labels: Ids  # the group's classes
-    inverse: Floats2D  # as in `Shares`, without the group. Set only for its classes
-    shrinkage: Floats  # by family: the share of its counts that is left
     votes: Floats  # by class
+    places: Ids  # by class + 1: its place among the candidates + 1, or 0
     scores: Singles  # by candidate, family and view
     unknown: Ids  # the words that only the group has
+    faded: Ids  # by fragment: how often those words have it; zero between uses
     batch: Singles
-    places: Ids
-    values: Floats
-
-
-class _Remainder(NamedTuple):
-    """One table of counts without the group."""
-
-    counted: FamilyCounts
-    taken: Ints
-    shares: Shares
-    labels: Ids  # those of the group's classes that make up a row's total
-    slack: int  # what rounding may leave of a count that the group alone made
-    texts: float
-
-
-@helper
-def _take_features(
-    counted: FamilyCounts, ids: Ids, label: int, amount: int, taken: Ints, totals: Ints
-) -> None:
-    for feature in ids[: len(ids) * (amount > 0)]:
-        prefetch(counted.rows.spans, 2 * feature)
-        prefetch(counted.families, feature)
-    for feature in ids[: len(ids) * (amount > 0)]:
-        start = counted.rows.spans[feature, 0]
-        prefetch(counted.rows.owners, start)
-        prefetch(counted.rows.counts, start)
-        prefetch(taken, start)
-    for feature in ids:
-        cell = find_cell(counted.rows, feature, label)
-        if cell != ABSENT:
-            taken[cell] += amount
-            totals[counted.families[feature]] += amount
-
-
-@helper
-def _list_fragments(evidence: Evidence, words: Ids, out: Ids) -> int:
-    """Write the fragments of the words that `words` starts with, and return how many."""
-    offsets, count = evidence.fragment_offsets, 0
-    for word in words[: len(words) * (len(offsets) > 0)]:
-        if evidence.features.families[word] != WORDS:
-            break
-        for place in range(offsets[word], offsets[word + 1]):
-            out[count] = evidence.fragment_ids[place]
-            count += 1
-    return count
-
-
-@helper
-def _tally(ids: Ids, scratch: Scratch) -> int:
-    return tally(ids, scratch)
-
-
-@helper
-def _take_group(
-    evidence: Evidence,
-    listing: Listing,
-    groups: Groups,
-    group: int,
-    sign: int,
-    found: Ids,
-    work: Workspace,
-) -> tuple[int, int]:
-    """Note what the group added, or with a `sign` of -1 undo that. Returns its classes and rows."""
-    classes = rows = 0
-    for text in range(groups.first_texts[group], groups.first_texts[group + 1]):
-        ids = listing.ids[listing.offsets[text] : listing.offsets[text + 1]]
-        fragments = found[: _list_fragments(evidence, ids, found)]
-        for entry in range(groups.first_entries[text], groups.first_entries[text + 1]):
-            label, copies, weight = (
-                groups.labels[entry],
-                groups.copies[entry],
-                groups.weights[entry],
-            )
-            each = max(int(damping(listing.tokens[text]) * (weight / copies) + 0.5), 1)
-            amount, totals = sign * copies * each, work.totals[label]
-            _take_features(evidence.features, ids, label, amount, work.feature_cells, totals)
-            _take_features(
-                evidence.fragments, fragments, label, amount, work.fragment_cells, totals
-            )
-            work.labels[classes] = label
-            classes += work.weights[label] == 0
-            work.weights[label] += sign * weight
-            rows += copies
-    return classes, rows
+    counts: Annotated[Singles, 2]  # by place + 1 and feature of the batch; zero between uses
+    values: Singles  # by feature of the batch
+    runs: Ids2D  # the family and the end of each run of features in the batch
 
 
 @inline
-def _count_left(rest: _Remainder, feature: int, label: int, work: Workspace) -> tuple[float, float]:
-    """A count with the group's part, and without it."""
-    cell = find_cell(rest.counted.rows, feature, label)
-    held = left = 0 if cell == ABSENT else rest.counted.rows.counts[cell]
-    if held and work.weights[label]:
-        left -= rest.taken[cell]
-        left *= (left > rest.slack) | (left == held)
-    return held * rest.shares.per_count, left * rest.shares.per_count
+def _expect_row(counted: FamilyCounts, feature: int, candidates: Ids) -> None:
+    expect_sums(counted, feature)
+    for label in candidates:
+        expect_cell(counted.rows, feature, label)
 
 
 @inline
-def _vote_for_labels(
-    counted: FamilyCounts, shares: Shares, feature: int, weight: float, total: float, votes: Floats
+def _read_row(
+    rows: Rows, feature: int, unit: float, candidates: Ids, work: Workspace, at: int
 ) -> None:
-    inverse = shares.inverse[counted.families[feature]]
-    for cell in range(*cells_of(counted.rows.spans, feature)):
-        label = class_in(counted.rows.owners, cell)
-        count = counted.rows.counts[cell] * shares.per_count
-        precision, recall = count / (total + 1), count * inverse[label] / shares.texts
-        votes[label] += weight * precision * (precision + math.sqrt(recall))
+    start, width = rows.spans[feature, 0], rows.spans[feature, 1]
+    if width <= _SCANNED * len(candidates):
+        for cell in range(start, start + width):
+            work.counts[work.places[rows.owners[cell]], at] = rows.counts[cell] * unit
+        return
+    for place in range(len(candidates)):
+        cell, _ = probe(rows.owners, start, width, candidates[place])
+        work.counts[place + 1, at] = 0 if cell == ABSENT else rows.counts[cell] * unit
 
 
-@helper
-def _vote(rest: _Remainder, ids: Ids, work: Workspace) -> int:
-    """Add a cheap score for every class, by which rivals are chosen.
-
-    Only words and fragments vote. Returns how many of them are unknown without the group.
-    """
-    counted, shares, unknown = rest.counted, rest.shares, 0
-    rows = counted.rows
-    for feature in ids:
-        family = counted.families[feature]
-        if family not in (WORDS, FRAGMENTS):
-            break
-        total, scaled_total, _ = row_sums(counted, shares, feature)
-        others = total
-        for label in rest.labels:
-            held, left = _count_left(rest, feature, label, work)
-            others += left - held
-        if others <= 1e-9 * total:
-            work.unknown[unknown] = feature
-            unknown += family == WORDS
-            continue
-        weight = 1 if family == WORDS else _FRAGMENT_VOTE
-        if shares.several:
-            _vote_for_labels(counted, shares, feature, weight, others, work.votes)
-            continue
-        weight *= math.log1p(shares.texts / others) * total / others / scaled_total
-        for cell in range(*cells_of(rows.spans, feature)):
-            label = class_in(rows.owners, cell)
-            work.votes[label] += weight * rows.counts[cell] * shares.inverse[family, label]
-    return unknown
+@vectorised
+def _add_run(batch: Singles, values: Singles, start: int, end: int, scores: Singles) -> None:
+    first = second = third = fourth = fifth = sixth = np.float32(0)
+    for at in range(start, end):
+        first += values[at] * batch[at]
+        second += values[at] * batch[BATCH + at]
+        third += values[at] * batch[2 * BATCH + at]
+        fourth += values[at] * batch[3 * BATCH + at]
+        fifth += values[at] * batch[4 * BATCH + at]
+        sixth += values[at] * batch[5 * BATCH + at]
+    for view, total in enumerate((first, second, third, fourth, fifth, sixth)):
+        scores[view] += total
 
 
-@helper
-def _choose_candidates(order: Ids, votes: Floats, label: int, draw: float, out: Ids) -> None:
-    """The own class, the strongest rivals, and one from each equal part of the other classes."""
-    out[0], votes[label] = label, -1
-    rivals = len(out) - 1 - DRAWN * (len(order) > len(out))
-    for place in range(1, rivals + 1):
-        best = order[0]
-        for other in order:
-            best = other if votes[other] > votes[best] else best
-        out[place], votes[best] = best, -1
-    place, passed, others = rivals + 1, 0, len(order) - 1 - rivals
-    for other in order:
-        if votes[other] >= 0 and place < len(out):
-            passed += 1
-            if passed > (draw + place - rivals - 1) * others / DRAWN:
-                out[place] = other
-                place += 1
-        votes[other] = 0
-
-
-@helper
-def _add_views(work: Workspace, size: int, rest: _Remainder) -> None:
-    compute_views(work.batch, size, rest.texts, rest.shares.several)
-    for at in range(size):
-        place, value = work.places[at], work.values[at]
-        for view in range(VIEWS):
-            work.scores[place + view] += value * work.batch[view * BATCH + at]
+@inline
+def _add_batch(
+    shares: Shares, taken: Taken, texts: float, runs: int, candidates: Ids, work: Workspace
+) -> None:
+    padded = work.runs[runs - 1, 1] + _LANES - 1 & -_LANES
+    for place in range(len(candidates)):
+        label, counts, start = candidates[place], work.counts[place + 1], 0
+        inverse = taken.inverse if taken.weights[label] else shares.inverse
+        for run in range(runs):
+            family, end = work.runs[run, 0], work.runs[run, 1]
+            scale = np.float32(inverse[family, label] * taken.shrinkage[family])
+            for at in range(start, end):
+                put_count(work.batch, at, counts[at], counts[at] * scale)
+                counts[at] = 0
+            start = end
+        compute_views(work.batch, padded, texts, shares.several)
+        start = 0
+        for run in range(runs):
+            scores = work.scores[place * PARAMETERS + work.runs[run, 0] * VIEWS :]
+            _add_run(work.batch, work.values, start, work.runs[run, 1], scores)
+            start = work.runs[run, 1]
 
 
 @helper
 def _score(
-    rest: _Remainder, ids: Ids, factor: float, candidates: Ids, scratch: Scratch, work: Workspace
+    rest: Remainder,
+    taken: Taken,
+    shares: Shares,
+    ids: Ids,
+    repeating: bool,
+    fade: float,
+    candidates: Ids,
+    scratch: Scratch,
+    work: Workspace,
 ) -> tuple[int, bool, int]:
-    """Add these features' views to `work.scores`, `factor` times.
+    """Add these features' views to `work.scores`. Those in `work.faded` count `fade` times.
 
     Returns how many words are unknown without the group, whether the text is novel, and its
     coverage.
     """
-    counted, shares = rest.counted, rest.shares
-    count, size, unknown, novel = _tally(ids, scratch), 0, 0, False
-    words = attested = 0
-    for index in range(count):
-        feature = scratch.ids[index]
-        family = counted.families[feature]
-        total, scaled_total, squares = row_sums(counted, shares, feature)
-        whole, shrinkage = total, work.shrinkage[family]
-        for label in rest.labels:
-            held, left = _count_left(rest, feature, label, work)
-            before = held * shares.inverse[family, label]
-            after = left * work.inverse[family, label]
-            total += left - held
-            scaled_total = scaled_total - rounded(before) + after
-            squares = squares - rounded(before * before) + after * after
-            novel |= (left == 0) & (label == candidates[0])
-        words += family == WORDS
-        if total <= whole * 1e-9 or scaled_total <= 0:
+    counted, unit = rest.counted, shares.per_count
+    unknown, words, attested, novel = 0, 0, 0, False
+    if repeating:
+        ids = scratch.ids[: tally(ids, scratch)]
+    for feature in ids[: len(ids) * repeating]:
+        prefetch(counted.rows.spans, 2 * feature)
+    for feature in ids[:AHEAD]:
+        _expect_row(counted, feature, candidates)
+    for first in range(0, len(ids), BATCH):
+        runs, last_family = 0, -1
+        for at in range(min(BATCH, len(ids) - first)):
+            feature, repeats = ids[first + at], scratch.values[first + at] if repeating else 1.0
+            _expect_row(counted, ids[min(first + at + AHEAD, len(ids) - 1)], candidates)
+            family = counted.families[feature]
+            runs += family != last_family
+            work.runs[runs - 1, 0], work.runs[runs - 1, 1], last_family = family, at + 1, family
+            _read_row(counted.rows, feature, unit, candidates, work, at)
+            total, scaled_total, squares = row_sums(counted, shares, feature)
+            whole, shrinkage = total, taken.shrinkage[family]
+            for index in range(rest.classes):
+                label = taken.labels[index]
+                held, left = count_left(rest, taken, feature, int(repeats), label)
+                work.counts[work.places[label + 1], at] = left * unit
+                novel |= (left == 0) & (label == candidates[0])
+                if index < rest.summed:
+                    before = held * unit * shares.inverse[family, label]
+                    after = left * unit * taken.inverse[family, label]
+                    total += left * unit - held * unit
+                    scaled_total = scaled_total - rounded(before) + after
+                    squares = squares - rounded(before * before) + after * after
+            known = (total > whole * 1e-9) & (scaled_total > 0)
+            words += family == WORDS
             work.unknown[unknown] = feature
-            unknown += family == WORDS
-            continue
-        attested += attestation(total) * (family in (WORDS, PAIRS))
-        sums = with_spread(shares, total, scaled_total * shrinkage, squares * shrinkage**2)
-        for place in range(len(candidates)):
-            label = candidates[place]
-            _, left = _count_left(rest, feature, label, work)
-            inverse = (work.inverse if work.weights[label] else shares.inverse)[family, label]
-            put_cell(work.batch, size, left, left * inverse * shrinkage, sums)
-            work.places[size] = place * PARAMETERS + family * VIEWS
-            work.values[size] = factor * scratch.values[index]
-            size += left > 0
-        if size + len(candidates) > BATCH:
-            _add_views(work, size, rest)
-            size = 0
-    _add_views(work, size, rest)
+            unknown += (family == WORDS) & ~known
+            attested += attestation(total) * (known & (family in (WORDS, PAIRS)))
+            sums = with_spread(shares, total, scaled_total * shrinkage, squares * shrinkage**2)
+            put_sums(work.batch, at, sums if known else (1.0, 1.0, 0.0))
+            if fade < 1:
+                repeats -= (1 - fade) * work.faded[feature]
+                work.faded[feature] = 0
+            work.values[at] = repeats * known
+        _add_batch(shares, taken, rest.texts, runs, candidates, work)
     return unknown, novel, coverage(attested, words)
-
-
-@helper
-def _shrink(shares: Shares, labels: Ids, summed: Ids, work: Workspace) -> float:
-    """Note the classes' and families' shares without the group. Returns the texts that are left."""
-    weight = 0
-    for family in range(FAMILIES):
-        taken = 0
-        for label in summed:
-            taken += work.totals[label, family]
-        for label in labels:
-            total = shares.totals[family, label]
-            left = max(total - work.totals[label, family] * shares.per_count, 1e-9)
-            work.inverse[family, label] = shares.inverse[family, label] * total / left
-        work.shrinkage[family] = max(1 - taken * shares.per_count / shares.wholes[family], 1e-9)
-    for label in summed:
-        weight += work.weights[label]
-    return max(shares.texts - weight * shares.per_weight, 1.0)
 
 
 @kernel
@@ -328,18 +192,18 @@ def leave_out(
     listing: Listing,
     groups: Groups,
     scratch: Scratch,
+    taken: Taken,
     work: Workspace,
     out: LeftOutScores,
 ) -> None:
     """`scratch` is the one that made the listing."""
-    found, order = scratch.found, evidence.order
+    found, order, shares = scratch.found, evidence.order, evidence.shares
     for group in range(len(groups.first_texts) - 1):
-        classes, rows = _take_group(evidence, listing, groups, group, 1, found, work)
-        labels = work.labels[:classes]
-        summed = labels[:1] if evidence.shares.several else labels
-        rest = evidence.shares, summed, rows - 1, _shrink(evidence.shares, labels, summed, work)
-        features = _Remainder(evidence.features, work.feature_cells, *rest)
-        fragments = _Remainder(evidence.fragments, work.fragment_cells, *rest)
+        classes, rows = take_group(evidence, listing, groups, group, 1, found, taken)
+        summed = 1 if shares.several else classes
+        rest = classes, summed, rows - 1, shrink(shares, classes, summed, taken)
+        features = Remainder(evidence.features, taken.feature_cells, *rest), taken, shares
+        fragments = Remainder(evidence.fragments, taken.fragment_cells, *rest), taken, shares
         for text in range(groups.first_texts[group], groups.first_texts[group + 1]):
             for entry in range(groups.first_entries[text], groups.first_entries[text + 1]):
                 case, label = groups.cases[entry], groups.labels[entry]
@@ -348,29 +212,35 @@ def leave_out(
                 candidates = out.candidates[case]
                 ids = listing.ids[listing.offsets[text] : listing.offsets[text + 1]]
                 if len(order) > len(candidates):
-                    unknown = _vote(features, ids, work)
-                    words = ids if evidence.shares.several else work.unknown[:unknown]
-                    _vote(fragments, found[: _list_fragments(evidence, words, found)], work)
+                    unknown = vote(*features, ids, work.votes, work.unknown)
+                    words = ids if shares.several else work.unknown[:unknown]
+                    spelling = found[: list_fragments(evidence, words, found)]
+                    vote(*fragments, spelling, work.votes, work.unknown)
                 for other in range(entry + 1, groups.first_entries[text + 1]):
-                    work.votes[groups.labels[other]] += 1e9 * evidence.shares.several
+                    work.votes[groups.labels[other]] += 1e9 * shares.several
                 draw = (groups.fingerprints[entry] & 0xFFFF) / 0x10000
-                _choose_candidates(order, work.votes, label, draw, candidates)
-
+                choose_candidates(order, work.votes, label, draw, candidates)
+                for place in range(len(candidates)):
+                    work.places[candidates[place] + 1] = place + 1
                 for place in range(len(work.scores)):
                     work.scores[place] = 0
-                spelling = found[: _list_fragments(evidence, ids, found)]
-                _score(fragments, spelling, 1.0, candidates, scratch, work)
+
                 unknown, out.novel[case], out.coverage[case] = _score(
-                    features, ids, 1.0, candidates, scratch, work
+                    *features, ids, listing.matches[text] > 0, 1.0, candidates, scratch, work
                 )
-                spelling = found[: _list_fragments(evidence, work.unknown[:unknown], found)]
-                fade = fading(unknown + len(spelling), listing.tokens[text] - unknown)
-                if fade < 1:
-                    _score(fragments, spelling, fade - 1, candidates, scratch, work)
+                strange = found[: list_fragments(evidence, work.unknown[:unknown], found)]
+                fade = fading(unknown + len(strange), listing.tokens[text] - unknown)
+                for fragment in strange[: len(strange) * (fade < 1)]:
+                    work.faded[fragment] += 1
+                spelling = found[: list_fragments(evidence, ids, found)]
+                _score(*fragments, spelling, True, fade, candidates, scratch, work)
+
                 value = damping(listing.tokens[text] - unknown * (1 - fade))
                 for rival in range(len(candidates) - 1):
                     for place in range(PARAMETERS):
                         lead = work.scores[(rival + 1) * PARAMETERS + place] - work.scores[place]
                         out.leads[case, rival, place] = value * lead
-                out.class_weights[case], out.values[case] = work.weights[label], value
-        _take_group(evidence, listing, groups, group, -1, found, work)
+                out.class_weights[case], out.values[case] = taken.weights[label], value
+                for candidate in candidates:
+                    work.places[candidate + 1] = 0
+        take_group(evidence, listing, groups, group, -1, found, taken)

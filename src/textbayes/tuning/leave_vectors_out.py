@@ -4,7 +4,8 @@ from textbayes.arrays import Floats, Floats2D, Ids, Ids2D
 from textbayes.jit.compiling import helper, kernel
 from textbayes.text.weighting import damping
 from textbayes.tuning.families import PARAMETERS
-from textbayes.tuning.leave_out import Groups, LeftOutScores
+from textbayes.tuning.leave_out import LeftOutScores
+from textbayes.tuning.remainder import Groups
 from textbayes.vectors.centroids import Centroids, add_scaled, score_without
 
 

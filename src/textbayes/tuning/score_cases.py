@@ -16,16 +16,10 @@ from textbayes.tuning import cases, views
 from textbayes.tuning.cases import NO_CLASS, Cases
 from textbayes.tuning.evidence import Prepared
 from textbayes.tuning.families import FAMILIES, PARAMETERS, VIEWS
-from textbayes.tuning.leave_out import (
-    MOST_LABELS,
-    MOST_RIVALS,
-    Evidence,
-    Groups,
-    LeftOutScores,
-    Workspace,
-    leave_out,
-)
+from textbayes.tuning.leave_out import LeftOutScores, Workspace, leave_out
 from textbayes.tuning.leave_vectors_out import leave_vectors_out
+from textbayes.tuning.remainder import Evidence, Groups, Taken
+from textbayes.tuning.rivals import MOST_LABELS, MOST_RIVALS
 from textbayes.vectors.centroids import text_sums
 
 _PART_BYTES, _PART_ROWS = 1 << 16, 1 << 9  # that one thread takes at a time
@@ -66,7 +60,7 @@ def leave_groups_out(
     first_texts = np.append(np.flatnonzero(np.diff(groups, prepend=-1)), texts.rows)
     tokens = np.zeros(texts.rows, np.int32)
 
-    def work(state: tuple[Extractor, Workspace], part: tuple[int, int]) -> None:
+    def work(state: tuple[Extractor, tuple[Taken, Workspace]], part: tuple[int, int]) -> None:
         (extractor, workspace), firsts = state, first_texts[part[0] : part[1] + 1]
         start, end = firsts[0], firsts[-1]
         listing = extractor.listing(
@@ -74,14 +68,14 @@ def leave_groups_out(
         )
         tokens[start:end] = listing.tokens
         members = Groups(firsts - start, first_entries[start : end + 1], *by_entry)
-        leave_out(evidence, listing, members, extractor.scratch, workspace, out)
+        leave_out(evidence, listing, members, extractor.scratch, *workspace, out)
         if centroids:
             taken = np.zeros((len(counts.classes) + 1, len(centroids.total)))
             whole = taken[EVERY_TEXT if counts.multilabel else -1]
             sums = text_sums(centroids, listing)
             leave_vectors_out(centroids, sums, listing.tokens, members, taken, whole, out)
 
-    def start() -> tuple[Extractor, Workspace]:
+    def start() -> tuple[Extractor, tuple[Taken, Workspace]]:
         return analyzer.extractor(), _workspace(evidence, len(counts.classes), rivals)
 
     cost = texts.offsets[first_texts] // _PART_BYTES + first_texts // _PART_ROWS
@@ -100,19 +94,25 @@ def leave_groups_out(
     return Cases(entries[chosen, FINGERPRINT], out.candidates, leads, facts), out.novel
 
 
-def _workspace(evidence: Evidence, classes: int, rivals: int) -> Workspace:
-    return Workspace(
+def _workspace(evidence: Evidence, classes: int, rivals: int) -> tuple[Taken, Workspace]:
+    taken = Taken(
         feature_cells=np.zeros(evidence.features.rows.used[1], np.int64),
         fragment_cells=np.zeros(evidence.fragments.rows.used[1], np.int64),
+        amounts=np.zeros(classes, np.int64),
         totals=np.zeros((classes, FAMILIES), np.int64),
         weights=np.zeros(classes, np.int64),
         labels=np.empty(classes + 1, np.int32),
         inverse=np.empty((FAMILIES, classes)),
         shrinkage=np.empty(FAMILIES),
+    )
+    return taken, Workspace(
         votes=np.zeros(classes),
+        places=np.zeros(classes + 1, np.int32),
         scores=np.empty((1 + rivals) * PARAMETERS, np.float32),
         unknown=np.empty(len(evidence.features.families) + 1, np.int32),
-        batch=np.empty(views.BATCH_ITEMS, np.float32),
-        places=np.empty(views.BATCH, np.int32),
-        values=np.empty(views.BATCH),
+        faded=np.zeros(len(evidence.fragments.families), np.int32),
+        batch=np.ones(views.BATCH_ITEMS, np.float32),
+        counts=np.zeros((2 + rivals, views.BATCH), np.float32),
+        values=np.empty(views.BATCH, np.float32),
+        runs=np.empty((views.BATCH, 2), np.int32),
     )

@@ -15,13 +15,14 @@ from textbayes.arrays import Bytes, Floats, Floats2D, Ints2D
 from textbayes.counts.rows import Rows, cells_of, class_in, find_cell
 from textbayes.inputs.labels import EVERY_TEXT
 from textbayes.jit.compiling import helper, inline, kernel
+from textbayes.jit.intrinsics import prefetch
 from textbayes.tuning.families import VIEWS
 from textbayes.vocabulary.hash_table import ABSENT
 
 Singles = NDArray[np.float32]
 
 # A batch is one array of columns, so that the compiler can see that they do not overlap.
-BATCH = 512
+BATCH = 256
 _COUNT, _SCALED, _TOTAL, _SCALED_TOTAL, _SPREAD = (BATCH * at for at in range(VIEWS, VIEWS + 5))
 BATCH_ITEMS = BATCH * (VIEWS + 5)
 NARROW = 4  # rows up to this wide are quicker to sum again than to look up
@@ -74,6 +75,11 @@ def row_sums(counted: FamilyCounts, shares: Shares, feature: int) -> tuple[float
     return counted.sums[feature, 0], counted.sums[feature, 1], counted.sums[feature, 2]
 
 
+@inline
+def expect_sums(counted: FamilyCounts, feature: int) -> None:
+    prefetch(counted.sums, 3 * feature * (counted.rows.spans[feature, 1] > NARROW))
+
+
 @kernel
 def sum_wide_rows(counted: FamilyCounts, shares: Shares) -> None:
     sums = counted.sums
@@ -92,10 +98,12 @@ def sum_families(rows: Rows, families: Bytes, out: Ints2D) -> None:
 
 
 @inline
-def put_cell(
-    batch: Singles, at: int, count: float, scaled: float, sums: tuple[float, float, float]
-) -> None:
+def put_count(batch: Singles, at: int, count: float, scaled: float) -> None:
     batch[_COUNT + at], batch[_SCALED + at] = count, scaled
+
+
+@inline
+def put_sums(batch: Singles, at: int, sums: tuple[float, float, float]) -> None:
     batch[_TOTAL + at], batch[_SCALED_TOTAL + at], batch[_SPREAD + at] = sums
 
 
@@ -132,7 +140,7 @@ def compute_label_views(batch: Singles, size: int, texts: float) -> None:
         count = min(batch[_COUNT + at], total) * _F(scaled > 0)
         expected = total * count / max(scaled, _F(1e-20))  # if the feature said nothing
         recall = scaled / (_F(texts) + scaled / max(count, _F(1e-20)))
-        batch[at] = -_F(scaled == 0)
+        batch[at] = -_F((scaled == 0) & (batch[_COUNT + at] > 0))
         batch[BATCH + at] = count / (total + _F(5))
         batch[2 * BATCH + at] = (count - expected) / (total + _F(3))
         batch[3 * BATCH + at] = _log(one + count / (expected + _F(0.3)))
