@@ -83,7 +83,11 @@ def attempt():
 CASES = {
     "a text at the limit": ('auto.predict(["good fun" * 2 * MB])', "pos", 70 * 16),
     "a token at every byte": ('auto.predict(["a." * 8 * MB]).shape', "(1,)", 70 * 16),
-    "learning it": ('NaiveBayes().fit(["a." * 8 * MB, "b"], [0, 1]).vocabulary_size_', "2", 70 * 16),
+    "learning it": (
+        'NaiveBayes().fit(["a." * 8 * MB, "b"], [0, 1]).vocabulary_size_',
+        "2",
+        70 * 16,
+    ),
     "a byte more": ('classic.predict(["a" * (16 * MB + 1)])', "limit is 16 MB", 100),
     "60 MB to learn": ('auto.partial_fit(["a b" * 20 * MB], ["pos"])', "limit is 16 MB", 300),
     "a text to explain": ('len(auto.explain("good fun. " * 100_000).text)', "1000000", 600),

@@ -1,8 +1,9 @@
 """Compressed models
 
 The default model, whole and compressed, on each corpus's test texts. Loading includes a first
-prediction. fastText is quantised to about 1 MB, with `qnorm` and retraining, which is slow and so
-done on four corpora. It has its usual settings, but with up to ten classes `dim=10`, which leaves
+prediction. fastText is quantised to about 1 MB, in a process of its own, with `qnorm` and five
+epochs of retraining. That is slow, so it is done on four corpora.
+It has its usual settings, but with up to ten classes `dim=10`, which leaves
 room for more features.
 """
 
@@ -11,7 +12,7 @@ from statistics import fmean
 
 import textbayes
 from benchmarks.data import Corpus, Data
-from benchmarks.measure import timed
+from benchmarks.measure import isolated, timed
 from benchmarks.results import Goal, Row, figure
 from benchmarks.scores import score, scores_of
 from benchmarks.sides import FastText
@@ -27,7 +28,8 @@ def run(data: Data) -> Iterator[Row]:
         corpus = data.corpus(name)
         whole = textbayes.AutoNaiveBayes().fit(*corpus.train)
         for size, table in tables.items():
-            peer = _quantised_fasttext(corpus, data) if size == 1 and name in _WITH_PEER else {}
+            with_peer = size == 1 and name in _WITH_PEER
+            peer = isolated(_quantised_fasttext, corpus, data) if with_peer else {}
             table.append(_compressed(whole, size, corpus, data))
             goal = Goal(1.5, at_most=True) if size == 1 else None
             yield Row(f"At most {size:g} MB", {"Corpus": name, **peer, **table[-1]}, goal)
@@ -64,7 +66,7 @@ def _quantised_fasttext(corpus: Corpus, data: Data) -> dict[str, float]:
     dim = 10 if len(set(corpus.train.labels)) <= 10 else 50
     model = side.fit(train, dim=dim)
     rows = 1_000_000 // (dim // 2 + _BYTES_BESIDE_CODES)
-    model.quantize(train, cutoff=rows, qnorm=True, retrain=True, thread=2, verbose=0)
+    model.quantize(train, cutoff=rows, qnorm=True, retrain=True, epoch=5, lr=0.1, verbose=0)
     side.save(model, path)
     texts = side.prepare(corpus.test.texts)
     answers = side.answers(model, texts, side.predict(model, texts))

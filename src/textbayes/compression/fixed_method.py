@@ -54,8 +54,8 @@ class FixedMethod(Method):
             if name.startswith(("packed_", "class_"))
         }
         settings, rows = analyzer.settings, counts.rows
-        levels = arrays["levels"].repeat(arrays["row_sizes"]).clip(-_MOST_LEVELS, _MOST_LEVELS)
-        values = np.ldexp(arrays["codes"] * float(saved["unit"]), -levels)
+        fineness = 2.0 ** arrays["levels"].clip(-_MOST_LEVELS, _MOST_LEVELS)
+        values = arrays["codes"] * (float(saved["unit"]) / fineness).repeat(arrays["row_sizes"])
         terms = arrays["class_terms"].astype(np.float64).reshape(4, len(counts.classes))
         scalars: dict[str, Any] = {name: float(saved[name]) for name in SCALARS}
         threshold, stretch = scalars["threshold"], scalars["stretch"]
@@ -73,7 +73,7 @@ class FixedMethod(Method):
         self._weights = Weights(
             spans=rows.spans,
             owners=rows.owners,
-            values=np.append(values, 0)[-1 - rows.counts],
+            values=np.append(0, values[::-1])[rows.counts[: rows.used[1]]],
             known=np.ones(len(rows.spans), np.uint8),
             shared=np.zeros(0),
             norms=norms,
@@ -87,7 +87,9 @@ class FixedMethod(Method):
             pieces=lengths_of(counts.vocabulary),
             **scalars,
         )
-        rows.counts[:] = np.append(ONE * 4.0 ** levels.clip(-10, 10), 0)[-1 - rows.counts]
+        usage = (ONE * fineness**2).clip(1, ONE << 20).astype(np.int64)
+        cells = rows.counts[: rows.used[1]]
+        np.multiply(cells != 0, usage.repeat(rows.spans[: len(usage), 1]), out=cells)
 
     def check_mergeable(self, other: Self) -> None:
         raise ChangeError(CANNOT_CHANGE)

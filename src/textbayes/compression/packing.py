@@ -75,20 +75,26 @@ def _gaps(values: Array, starts: Bools) -> Array:
 
 
 def _sums(gaps: Array, starts: Bools) -> Ints:
-    sums = gaps.cumsum()
-    return np.asarray(sums - (sums - gaps)[starts][starts.cumsum() - 1])
+    sums, firsts = gaps.cumsum(), np.flatnonzero(starts)
+    sums -= (sums[firsts] - gaps[firsts]).repeat(np.diff(firsts, append=len(sums)))
+    return np.asarray(sums)
 
 
 def _deflated(numbers: Array) -> bytes:
     """With the sign in the lowest bit and like bytes together, high bytes cost next to nothing."""
     signed = numbers.astype("<i4")
-    planes = (signed << 1 ^ signed >> 31).view(np.uint8).reshape(-1, 4).T
+    folded = signed << 1 ^ signed >> 31
+    width = (int(folded.max(initial=1)).bit_length() + 7) // 8
     deflater = zlib.compressobj(strategy=zlib.Z_RLE)
-    blocks = (deflater.compress(each.tobytes()) + deflater.flush(zlib.Z_BLOCK) for each in planes)
+    planes = [bytes([width]), *map(np.ndarray.tobytes, folded.view("u1").reshape(-1, 4).T[:width])]
+    blocks = (deflater.compress(plane) + deflater.flush(zlib.Z_BLOCK) for plane in planes)
     return b"".join(blocks) + deflater.flush()
 
 
 def _inflated(data: Array) -> Array:
-    planes = np.frombuffer(zlib.decompress(data.data), np.uint8).reshape(4, -1)
-    folded = np.stack(list(planes), axis=1).view("<i4").ravel()
+    content = np.frombuffer(zlib.decompress(data.data), np.uint8)
+    *lower, highest = content[1:].reshape(int(content[0]), -1)
+    folded = highest.astype(np.int32)
+    for plane in reversed(lower):
+        folded = folded << 8 | plane
     return np.asarray(folded >> 1 ^ -(folded & 1))

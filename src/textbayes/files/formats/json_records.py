@@ -1,7 +1,6 @@
 """JSON and JSON Lines."""
 
 import json
-import math
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
