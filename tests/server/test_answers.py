@@ -111,8 +111,10 @@ def test_an_oversized_request_of_no_stated_length_is_refused(server):
     assert server.post("/predict", content=parts, headers=JSON).status_code == 413
 
 
-def test_a_text_of_16_mb(server):
-    assert server.post("/predict", json={"texts": ["baba " * 3_400_000]}).is_success
+def test_a_text_of_16_mb_is_answered_and_a_longer_one_refused(server):
+    assert server.post("/predict", json={"texts": ["baba " * 3_200_000]}).is_success
+    refusal = server.post("/predict", json={"texts": ["baba " * 3_400_000]})
+    assert (refusal.status_code, "limit is 16 MB" in refusal.text) == (422, True)
 
 
 @pytest.mark.parametrize(
