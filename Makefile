@@ -2,8 +2,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+UV := $(BIN)/uv --quiet
+NEWEST_PYTHON := 3.15
 
-.PHONY: demo test lint test-bounds benchmark
+.PHONY: demo test lint test-bounds test-lowest test-newest benchmark
 
 demo: $(VENV)/installed
 	mkdir -p build
@@ -14,6 +16,7 @@ demo: $(VENV)/installed
 	$(BIN)/textbayes explain build/tickets.tb "The app crashes when I upload a photo"
 
 test: $(VENV)/installed-test
+	$(BIN)/textbayes compile
 	$(BIN)/pytest $(PYTEST_FLAGS)
 
 lint: $(VENV)/installed-test $(VENV)/installed-lint
@@ -22,10 +25,25 @@ lint: $(VENV)/installed-test $(VENV)/installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Bounds checks are compiled in, so they need a cache of their own.
 test-bounds: $(VENV)/installed-test
-	rm -rf build/checked-kernels
-	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/build/checked-kernels $(BIN)/pytest tests/core
+	NUMBA_BOUNDSCHECK=1 $(BIN)/textbayes compile
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/core
+
+test-lowest: $(VENV)/installed-test
+	$(UV) venv --clear --python $(BIN)/python build/lowest
+	$(UV) pip compile --python build/lowest --resolution lowest-direct pyproject.toml \
+		--output-file build/lowest/versions.txt
+	$(UV) pip install --python build/lowest --reinstall-package textbayes . \
+		--group test --constraint build/lowest/versions.txt
+	build/lowest/bin/pytest -p no:cacheprovider tests/core
+
+# uv downloads a Python itself, unless micromamba has put one on the path.
+test-newest: $(VENV)/installed-test
+	if command -v micromamba; then \
+		micromamba create -qy -p $(CURDIR)/build/python -c conda-forge python=$(NEWEST_PYTHON); fi
+	PATH="$(CURDIR)/build/python/bin:$$PATH" $(UV) venv --clear --python $(NEWEST_PYTHON) build/newest
+	$(UV) pip install --python build/newest --reinstall-package textbayes . --group test
+	NUMBA_BOUNDSCHECK=1 build/newest/bin/pytest -p no:cacheprovider tests/core
 
 benchmark: $(VENV)/installed-benchmark
 	$(BIN)/python -m benchmarks $(DATA)

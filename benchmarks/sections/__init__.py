@@ -18,6 +18,7 @@ NAMES = [
     "vectors",
     "suggest",
     "command",
+    "first_run",
     "mail",
     "http",
     "scaling",

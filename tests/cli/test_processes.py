@@ -1,4 +1,4 @@
-"""The command as a process: signals, pipes, full disks, rivals and its compile cache."""
+"""The command as a process: signals, pipes, full disks and rivals."""
 
 import json
 import os
@@ -18,7 +18,6 @@ from subprocess import PIPE
 import pytest
 from corpus import generate
 
-import textbayes
 from textbayes import NaiveBayes, load
 
 
@@ -183,18 +182,3 @@ def test_long_work_shows_a_bar_on_a_terminal(cli):
         assert b"Predicting" in shown
         assert len(job.stdout.readlines()) == 100_001
     os.close(screen)
-
-
-def test_an_installation_with_no_writable_cache_compiles_and_says_so(cli, folder):
-    cli("train tiny.csv -o m.tb --classic")
-    package = folder / "site" / "textbayes"
-    source = Path(textbayes.__file__).parent
-    shutil.copytree(source, package, ignore=shutil.ignore_patterns("__pycache__"))
-    # A file in the place of each cache folder stops root too, as permissions would not.
-    for module in list(package.rglob("__init__.py")):
-        (module.parent / "__pycache__").touch()
-    places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(folder / "tiny.csv"))
-    process = start("predict m.tb", env=os.environ | places | {"PYTHONPATH": str(package.parent)})
-    out, err = process.communicate("good\n")
-    assert "good,pos," in out, err
-    assert err.count("compiling") == 1

@@ -17,7 +17,7 @@ def compile_kernels(
         bool,
         Option(
             "--any-cpu",
-            help="For every processor of this architecture, as an image needs. A little slower.",
+            help="For every processor of this architecture, as an image needs.",
         ),
     ] = False,
 ) -> None:
@@ -38,9 +38,7 @@ def compile_for_first_run() -> None:
 
 def _fill_cache(cpus: list["Processor"]) -> None:
     """Compile for the first of the processors what the cache has for none."""
-    from filelock import FileLock
-
-    from textbayes.files.atomic import explained_write_errors
+    from textbayes.files.locking import locked
     from textbayes.jit import building, cache
 
     if not building.missing(cpus):
@@ -51,7 +49,7 @@ def _fill_cache(cpus: list["Processor"]) -> None:
             "installed textbayes, or set NUMBA_CACHE_DIR to a folder of your own."
         )
     # Of several processes that start together, one compiles and the others find it done.
-    with explained_write_errors(str(folder)), FileLock(folder / "lock"):
+    with locked(folder / "kernels", lambda: note("Waiting for another process to compile.")):
         if targets := building.missing(cpus):
             done: list[object] = []
             count = f"{len(targets)} kernel{'s' * (len(targets) > 1)}"

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import llvmlite.binding as llvm
+from llvmlite.ir import LiteralStructType
 from numba.core import codegen, compiler, compiler_machinery, ir, lowering, typed_passes
 from numba.core.registry import cpu_target
 
@@ -63,12 +64,13 @@ class _Whole(codegen.JITCodeLibrary):  # type: ignore[misc]
 
     def finalize(self) -> None:
         module, parts = self._final_module, list(dict.fromkeys(self._linking_libraries))
+        own = {function.name for function in module.functions if not function.is_declaration}
         for part in parts:
             module.link_in(part._get_module_for_linking(), preserve=True)
             if isinstance(part, _Part):
                 parts += dict.fromkeys(p for p in part._linking_libraries if p not in parts)
         for function in module.functions:
-            if not function.is_declaration and not function.name.startswith("_ZN7cpython"):
+            if not function.is_declaration and function.name not in own:
                 function.linkage = "internal"
         tuning = llvm.create_pipeline_tuning_options(speed_level=3)
         # Unrolling makes half as much code again, and our short loops no quicker.
@@ -91,6 +93,15 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
         # What only the first block assigns needs no place on the stack.
         self._singly_assigned_vars |= {name for name in assigned[min(assigned)] if times[name] == 1}
 
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        for argument in self.call_conv.get_arguments(self.function):
+            layout = getattr(argument.type, "pointee", None)
+            if isinstance(layout, LiteralStructType) and not self.flags.forceinline:
+                # A bundle never changes, so its fields need not be read again after each write.
+                argument.add_attribute("noalias")
+                argument.attributes.dereferenceable = self.context.get_abi_sizeof(layout)
+
     def delvar(self, name: str) -> None:
         pass
 
@@ -110,6 +121,7 @@ class _Compiler(compiler.CompilerBase):  # type: ignore[misc]
         manager.passes = [
             (_Lowering if step is typed_passes.NativeLowering else step, description)
             for step, description in manager.passes
+            if step is not typed_passes.NopythonRewrites  # of expressions that would allocate
         ]
         manager.finalize()
         return [manager]

@@ -9,7 +9,8 @@ from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 import numba
 import numpy as np
 from numba import types
-from numba.extending import models, register_model
+
+from textbayes.jit.bundles import Bundle
 
 Signature = tuple[Any, ...]  # of Numba's types
 
@@ -29,7 +30,7 @@ def kinds_for(hint: Any) -> list[Any]:
     if hint in _NUMBERS:
         return [_NUMBERS[hint]]
     if hasattr(hint, "_fields"):
-        return [_Bundle(fields, hint) for fields in signatures_of(hint)]
+        return [Bundle(fields, hint) for fields in signatures_of(hint)]
     if origin in (Union, UnionType):
         return [kind for each in arguments for kind in kinds_for(each)]
     if origin is Annotated:
@@ -63,20 +64,3 @@ def widened(kind: Any) -> Any:
     """One type for constants and integers of any size, or each would be compiled for."""
     kind = types.unliteral(kind)
     return types.int64 if isinstance(kind, types.Integer) and kind.bitwidth < 64 else kind
-
-
-class _Bundle(types.NamedTuple):  # type: ignore[misc]
-    """A named tuple that is passed whole. Numba would spread it over hundreds of arguments."""
-
-
-class _BundleModel(models.TupleModel):  # type: ignore[misc]
-    def get_argument_type(self) -> Any:
-        return self.get_value_type()
-
-    def as_argument(self, builder: Any, value: Any) -> Any:
-        return value
-
-    from_argument = as_argument
-
-
-register_model(_Bundle)(_BundleModel)

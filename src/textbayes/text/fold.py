@@ -9,7 +9,7 @@ import numpy as np
 
 from textbayes.arrays import Bytes, Ids, Ints
 from textbayes.jit import needs
-from textbayes.jit.compiling import inline
+from textbayes.jit.compiling import helper, inline
 from textbayes.jit.intrinsics import load8, lowest_bit, store8
 
 # What a character does. Zero means that it is not described yet.
@@ -150,7 +150,7 @@ def _write_special(out: Bytes, at: int, entry: int, previous: int) -> tuple[int,
     return _write_alone(out, at, entry, _BLANK), HALF_FLAG if role == HALF_FLAG else EMOJI
 
 
-@inline
+@helper
 def fold(
     data: Bytes,
     start: int,

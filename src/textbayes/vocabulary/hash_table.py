@@ -92,7 +92,7 @@ def expect(table: HashTable, low: int, high: int) -> None:
     prefetch(table.slots, hash_key(low, high) & (len(table.slots) - 1))
 
 
-@inline
+@helper
 def look_up_all(table: HashTable, keys: Ints, source: Bytes, insert: bool, out: Ids) -> int:
     """Write the first `len(out)` keys' ids. Returns needs.VOCABULARY or needs.NOTHING.
 
