@@ -2,9 +2,8 @@
 
 The default model, whole and compressed, on each corpus's test texts. Loading includes a first
 prediction. fastText is quantised to about 1 MB, in a process of its own, with `qnorm` and five
-epochs of retraining. That is slow, so it is done on four corpora.
-It has its usual settings, but with up to ten classes `dim=10`, which leaves
-room for more features.
+epochs of retraining. That is slow, so it is done on four corpora. It has its usual settings, but
+with up to ten classes `dim=10`, which leaves room for more features.
 """
 
 from collections.abc import Iterator
