@@ -161,7 +161,10 @@ class Predictor(Parameters, ABC):
         """
         if precision is None and thresholds is None:  # nothing to work out, and one text is quick
             if min_confidence is None:
-                labels = self._fitted().predict(self._texts(texts), self.n_jobs)
+                model = self._model or self._fitted()  # with one short text, every call tells
+                labels = model.predict(
+                    self._texts(texts) if self.reads_mail_ else texts, self.n_jobs
+                )
                 return self._shaped(labels) if self._columns else labels
             return self._shaped(self.answer(texts).labels(min_confidence))
         decisions = self._decide(texts, policy_of(min_confidence, precision, thresholds))
@@ -270,7 +273,7 @@ class Predictor(Parameters, ABC):
             hits = verdicts.best == examples.labels
             if threshold:
                 given = Floors(np.full(verdicts.matrix.shape[1], threshold))
-                hits = given.reached(verdicts.matrix, JOINT).equals(examples.lists)
+                hits = given.reached(verdicts.matrix).equals(examples.lists)
             right.append(examples.weights[hits].sum())
             total.append(examples.weights.sum())
 

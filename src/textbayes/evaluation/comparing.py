@@ -146,7 +146,7 @@ def _mark(model: Estimator, batches: Iterable[Batch]) -> tuple[Array, int]:
         if not len(examples.labels):
             return
         if floors:
-            counts = Marked(examples, floors.reached(verdicts.matrix, JOINT)).counts
+            counts = Marked(examples, floors.reached(verdicts.matrix)).counts
         else:
             counts = np.ones((len(examples.labels), 3), np.int8)
             counts[:, 0] = verdicts.best == examples.labels

@@ -32,11 +32,11 @@ class ListScoresheet(Scoresheet):
 
     def _add_lists(self, examples: Examples, classes: Classes, verdicts: Verdicts) -> None:
         """Count one batch, whose verdicts have a matrix of log odds."""
-        best, confidence, known, log_odds, learnt, _ = verdicts
+        best, confidence, known, log_odds, learnt, *_ = verdicts
         self._known = numbers = np.append(
             self._known, self._numbers(classes.labels[1 + len(self._known) :])
         )
-        given = self._floors.reached(log_odds, JOINT)
+        given = self._floors.reached(log_odds)
         marked = Marked(examples, given)
         self._count_levels(marked, log_odds, numbers)
         self._count_loss(marked, log_odds, numbers)
@@ -52,7 +52,7 @@ class ListScoresheet(Scoresheet):
         )
 
     def _count_levels(self, marked: Marked, log_odds: Floats, numbers: Ids) -> None:
-        lists, probabilities = self._lowest.reached(log_odds, JOINT)
+        lists, probabilities = self._lowest.reached(log_odds)
         true = marked.is_true(lists.rows(), lists.numbers).astype(np.intp)
         levels = np.searchsorted(LEVELS, probabilities, "right") - 1
         np.add.at(self._levels, (numbers[lists.numbers], true, levels), 1)

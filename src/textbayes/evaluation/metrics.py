@@ -51,7 +51,7 @@ class Scoresheet:
         `truth` holds positions in `labels`, which start with the model's own classes.
         """
         numbers = self._numbers(labels)
-        best, confidence, known, log_proba, learnt, _ = verdicts
+        best, confidence, known, log_proba, learnt, *_ = verdicts
         count_levels(log_proba, truth, numbers, self._levels)
         seen = truth < log_proba.shape[1]
         self._batches.append((numbers[truth], numbers[best], confidence, known, learnt))

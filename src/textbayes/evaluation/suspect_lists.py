@@ -74,7 +74,7 @@ class _Doubter:
     ) -> None:
         """`places` gives the fold's rows their numbers in the corpus."""
         log_odds = verdicts.matrix
-        marked = Marked(examples, self._likely.reached(log_odds, JOINT))
+        marked = Marked(examples, self._likely.reached(log_odds))
         seen = marked.truth < log_odds.shape[1]
         for rows, labels, present in (
             (marked.rows[~marked.right], marked.given[~marked.right], False),

@@ -51,7 +51,7 @@ def explain_text(
         log_proba = -np.logaddexp(0, -joint)
         log_shares = -np.logaddexp(0, [-log_odds, log_odds])
         floors = Floors(np.full(len(labels), weights.threshold))
-        (given,) = floors.reached(verdicts.matrix, JOINT).lists.named(labels)
+        (given,) = floors.reached(verdicts.matrix).lists.named(labels)
     else:
         log_proba = joint - np.logaddexp.reduce(joint)
         first, second = _choose_classes(labels, log_proba, label, against)

@@ -107,7 +107,7 @@ def _wrong(examples: Examples, verdicts: Verdicts) -> _Errors:
 
 
 def _slips(examples: Examples, verdicts: Verdicts, floors: Floors) -> Iterator[_Errors]:
-    marked = Marked(examples, floors.reached(verdicts.matrix, JOINT))
+    marked = Marked(examples, floors.reached(verdicts.matrix))
     learnt = marked.truth < verdicts.matrix.shape[1]
     for missed, rows, labels, chosen in (
         (False, marked.rows, marked.given, ~marked.right),

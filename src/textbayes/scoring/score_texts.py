@@ -8,10 +8,13 @@ import numpy as np
 from textbayes.arrays import Bools, Bytes, Floats, Floats2D, Ids, Ints
 from textbayes.inputs.labels import EVERY_TEXT
 from textbayes.jit import needs
-from textbayes.jit.compiling import helper, inline, kernel
+from textbayes.jit.compiling import helper, inline, kernel, vectorised
+from textbayes.jit.intrinsics import prefetch
 from textbayes.jit.pinning import Pinned, unpin
+from textbayes.scoring.exponential import exponential, sigmoid
 from textbayes.scoring.familiarity import coverage, typicality
-from textbayes.scoring.weights import KNEE, Memory, Weights, add_scores, tapered
+from textbayes.scoring.given import NOT_GIVEN, Given, give
+from textbayes.scoring.weights import KNEE, Memory, Weights, add_scores, expect_rows, tapered
 from textbayes.text.extract import Recipe, extract, ignore_token
 from textbayes.text.identify import fingerprint
 from textbayes.text.scratch import Scratch
@@ -42,6 +45,7 @@ class Verdicts(NamedTuple):
     matrix: Floats2D
     learnt: Bools  # whether the model remembers the text
     familiarity: Floats  # below 0 if unfamiliar, NaN if the model cannot tell, and for BEST
+    given: Given = NOT_GIVEN  # if the task has floors
 
 
 def blank_verdicts(rows: int, columns: int) -> Verdicts:
@@ -68,6 +72,8 @@ class Task(NamedTuple):
     vocabulary: HashTable
     weights: Weights
     scores: Floats  # working space: one more than there are classes
+    ranked: Floats  # working space: the scores in sorted order
+    floors: Floats2D  # `Floors.table`, or empty
     out: Verdicts
 
 
@@ -194,11 +200,6 @@ def _ignore_junk(recipe: Recipe, weights: Weights, scratch: Scratch, tokens: int
 
 
 @inline
-def _sigmoid(log_odds: float) -> float:
-    return 1 / (1 + math.exp(-log_odds))
-
-
-@inline
 def _recall_labels(memory: Memory, first: int, order: Ids, scores: Floats) -> None:
     """Each of several labels is mixed with how often the text had it. `first` is the total."""
     doubt = 1 / (1 + memory.trust[first])
@@ -209,7 +210,7 @@ def _recall_labels(memory: Memory, first: int, order: Ids, scores: Floats) -> No
         if memory.fingerprints[entry] != memory.fingerprints[first]:
             break
         label = memory.labels[entry]
-        chance = min(_sigmoid(scores[label]) + memory.trust[entry] * doubt, 1 - 1e-12)
+        chance = min(sigmoid(scores[label]) + memory.trust[entry] * doubt, 1 - 1e-12)
         scores[label] = math.log(chance / (1 - chance))
 
 
@@ -283,58 +284,69 @@ def _blank_if_unmoved(weights: Weights, scores: Floats) -> bool:
     return True
 
 
-@helper
-def _conclude_labels(scores: Floats, order: Ids, level: int, out: Verdicts, text: int) -> None:
-    """Each of several labels has a probability of its own."""
+@inline
+def _rank(scores: Floats, order: Ids, ranked: Floats) -> int:
+    """Put the scores in sorted order, and return the place of the highest."""
     best, top = 0, -math.inf
     for rank in range(len(order)):
-        score = scores[order[rank]]
+        score = ranked[rank] = scores[order[rank]]
         if score > top:
             best, top = rank, score
-        if level == PROBA:
-            out.matrix[text, rank] = _sigmoid(score)
-        elif level == LOG_PROBA:
-            out.matrix[text, rank] = min(score, 0) - math.log1p(math.exp(-abs(score)))
-        elif level == JOINT:
-            out.matrix[text, rank] = score
-    out.best[text], out.confidence[text] = best, _sigmoid(top)
+    return best
 
 
 @inline
-def _conclude(scores: Floats, order: Ids, level: int, out: Verdicts, text: int) -> None:
-    best, top = 0, -math.inf
-    for rank in range(len(order)):
-        if scores[order[rank]] > top:
-            best, top = rank, scores[order[rank]]
-    out.best[text] = best
-    if level == BEST:
-        return
+def _conclude_labels(ranked: Floats, top: float, level: int, out: Verdicts, text: int) -> None:
+    """Each of several labels has a probability of its own."""
+    out.confidence[text] = sigmoid(top)
+    if level == PROBA:
+        for rank in range(len(ranked)):
+            out.matrix[text, rank] = sigmoid(ranked[rank])
+    elif level == LOG_PROBA:
+        for rank in range(len(ranked)):
+            score = ranked[rank]
+            out.matrix[text, rank] = min(score, 0) - math.log1p(math.exp(-abs(score)))
+    elif level == JOINT:
+        for rank in range(len(ranked)):
+            out.matrix[text, rank] = ranked[rank]
+
+
+@vectorised
+def _total(odds: Floats) -> float:
     total = 0.0
-    for rank in range(len(order)):
-        score = scores[order[rank]]
-        odds = math.exp(score - top)
-        total += odds
-        if level >= JOINT:
-            out.matrix[text, rank] = odds if level == PROBA else score
+    for rank in range(len(odds)):
+        total += odds[rank]
+    return total
+
+
+@inline
+def _conclude(ranked: Floats, top: float, level: int, out: Verdicts, text: int) -> None:
+    """It overwrites `ranked`."""
+    for rank in range(len(ranked) if level in (JOINT, LOG_PROBA) else 0):
+        out.matrix[text, rank] = ranked[rank]
+    for rank in range(len(ranked)):
+        ranked[rank] = exponential(ranked[rank] - top)
+    total = _total(ranked)
     out.confidence[text] = 1 / total
     if level == PROBA:
-        for rank in range(len(order)):
-            out.matrix[text, rank] /= total
+        for rank in range(len(ranked)):
+            out.matrix[text, rank] = ranked[rank] / total
     elif level == LOG_PROBA:
         log_total = math.log(total)
-        for rank in range(len(order)):
+        for rank in range(len(ranked)):
             out.matrix[text, rank] = out.matrix[text, rank] - top - log_total
 
 
 @kernel
 def score_texts(task: Pinned[Task], first: int, level: int) -> tuple[int, int]:
     """Score the texts from `first` on. Returns the text that it stopped at, and the need."""
-    data, offsets, recipe, scratch, vocabulary, weights, scores, out = unpin(task)
+    data, offsets, recipe, scratch, vocabulary, weights, scores, ranked, floors, out = unpin(task)
     for text in range(first, len(offsets) - 1):
         start, end = offsets[text], offsets[text + 1]
         total, tokens, matches = extract(recipe, vocabulary, scratch, data, start, end, False)
         if total < 0:
             return text, total
+        expect_rows(weights, scratch.found[:total])
         for again in (False, True):
             known = count = assign_values(
                 recipe.weighting, recipe.idf, scratch, total, tokens, matches
@@ -346,6 +358,10 @@ def score_texts(task: Pinned[Task], first: int, level: int) -> tuple[int, int]:
                 )
             if again or fade == 1 or not _ignore_junk(recipe, weights, scratch, tokens):
                 break
+        identity = ABSENT
+        if tokens and not unknown and len(weights.memory.fingerprints):
+            identity = fingerprint(scratch.keys, tokens)
+            prefetch(weights.memory.directory, identity >> weights.memory.shift)
         for label in range(len(weights.bias)):
             scores[label + 1] = weights.bias[label]
         add_scores(weights, scratch.ids, scratch.values, count, scores)
@@ -359,8 +375,7 @@ def score_texts(task: Pinned[Task], first: int, level: int) -> tuple[int, int]:
         trace = scratch.trace
         trace[0], trace[1], trace[2], trace[3], trace[4] = tokens, total, known, count, blank
         out.learnt[text] = False
-        if tokens and not unknown and len(weights.memory.fingerprints):
-            identity = fingerprint(scratch.keys, tokens)
+        if identity != ABSENT:
             out.learnt[text] = _recall(weights.memory, identity, weights.order, several, scores[1:])
             out.known[text] |= out.learnt[text]
         if level == BEST or math.isnan(weights.norm.least):
@@ -369,21 +384,24 @@ def score_texts(task: Pinned[Task], first: int, level: int) -> tuple[int, int]:
             out.familiarity[text] = math.inf if out.learnt[text] else -math.inf
         else:
             out.familiarity[text] = _familiarity(weights, scratch, tokens, known, strange)
-        if several:
-            _conclude_labels(scores[1:], weights.order, level, out, text)
-        else:
-            _conclude(scores[1:], weights.order, level, out, text)
+        best = out.best[text] = _rank(scores[1:], weights.order, ranked)
+        if floors.size and give(ranked, floors, out.given, text):
+            return text, needs.OUTPUT
+        if level != BEST and several:
+            _conclude_labels(ranked, ranked[best], level, out, text)
+        elif level != BEST:
+            _conclude(ranked, ranked[best], level, out, text)
     return len(offsets) - 1, needs.NOTHING
 
 
 @kernel
-def _conclude_rows(joint: Floats2D, order: Ids, out: Verdicts) -> None:
+def _conclude_rows(joint: Floats2D, order: Ids, ranked: Floats, out: Verdicts) -> None:
     for text in range(len(joint)):
-        _conclude(joint[text], order, PROBA, out, text)
+        _conclude(ranked, ranked[_rank(joint[text], order, ranked)], PROBA, out, text)
 
 
 def probabilities_of(joint: Floats) -> Floats:
     """From joint scores, the very probabilities that scoring the texts again would give."""
     out = blank_verdicts(*joint.shape)
-    _conclude_rows(joint, np.arange(joint.shape[1], dtype=np.int32), out)
+    _conclude_rows(joint, np.arange(joint.shape[1], dtype=np.int32), np.empty(joint.shape[1]), out)
     return out.matrix

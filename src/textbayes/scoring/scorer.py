@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from textbayes.arrays import Array, Floats
+from textbayes.arrays import Array, Floats, Floats2D
 from textbayes.inputs.chunks import CHUNK_BYTES, Chunk, pack_bytes
 from textbayes.inputs.columns import Column
 from textbayes.inputs.examples import Batch, Examples, example_chunks
@@ -14,11 +14,10 @@ from textbayes.inputs.labels import Classes, Label, label_array
 from textbayes.inputs.texts import split_chunk, spread, text_chunks
 from textbayes.jit.pinning import pinned_call
 from textbayes.scoring.answers import Answers, highest
-from textbayes.scoring.given import Floors, Given
+from textbayes.scoring.given import NO_FLOORS, NOT_GIVEN, Floors, Given
 from textbayes.scoring.score_texts import (
     JOINT,
     LOG_PROBA,
-    NO_MATRIX,
     Task,
     Verdicts,
     blank_verdicts,
@@ -31,6 +30,7 @@ from textbayes.threads import share_out, thread_count
 from textbayes.vocabulary.vocabulary import Vocabulary
 
 _SHARE_BYTES = 1 << 16  # of text to score by single words; less does not pay for a thread
+_USUAL_LABELS = 4  # of a text; room for more is made on demand
 _MOST_CELLS = 1 << 19  # of one part's matrix
 
 _Result = TypeVar("_Result")
@@ -60,23 +60,44 @@ class Scorer:
         self.floors = (
             Floors(np.full(len(labels), weights.threshold)) if weights.multilabel else None
         )
+        self._idle: list[Extractor] = []  # a new one costs as much as scoring fifty texts
 
     def extractor(self) -> Extractor:
         return self.analyzer.extractor(self.idf)
 
+    def _spare_extractor(self) -> Extractor:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return self.extractor()
+
     def blank(self, rows: int, level: int) -> Verdicts:
         return blank_verdicts(rows, len(self.classes) * (level >= JOINT))
 
-    def bind(self, extractor: Extractor, chunk: Chunk, out: Verdicts) -> BoundKernel:
+    def bind(
+        self, extractor: Extractor, chunk: Chunk, floors: Floats2D, out: Verdicts
+    ) -> BoundKernel:
         """The kernel for these texts, until the extractor next supplies a need."""
         reading = chunk.data, chunk.offsets, *extractor.ready(self.vocabulary)
-        scores = np.empty(len(self.weights.bias) + 1)
-        return pinned_call(score_texts, Task(*reading, self.weights, scores, out))
+        scores = np.empty(len(self.weights.bias) + 1), np.empty(len(self.classes))
+        return pinned_call(score_texts, Task(*reading, self.weights, *scores, floors, out))
 
-    def score_chunk(self, extractor: Extractor, chunk: Chunk, level: int) -> Verdicts:
-        out = self.blank(chunk.rows, level)
-        extractor.run(chunk, lambda first: self.bind(extractor, chunk, out)(first, level))
-        return out
+    def score_chunk(
+        self, extractor: Extractor, chunk: Chunk, level: int, floors: Floors | None = None
+    ) -> Verdicts:
+        """With `floors`, the verdicts have the labels that are given."""
+        out, table = self.blank(chunk.rows, level), floors.table if floors else NO_FLOORS
+        if floors:
+            out = out._replace(given=Given.blank(chunk.rows, _USUAL_LABELS * chunk.rows))
+
+        def enlarge(_: int) -> None:
+            nonlocal out
+            out = out._replace(given=out.given.enlarged())
+
+        extractor.run(
+            chunk, lambda first: self.bind(extractor, chunk, table, out)(first, level), enlarge
+        )
+        return out._replace(given=out.given.filled()) if floors else out
 
     def _parts(self, chunk: Chunk, level: int) -> Iterable[Chunk]:
         """The chunk, cut so that no matrix is large, however many classes there are."""
@@ -86,36 +107,37 @@ class Scorer:
         return split_chunk(chunk, CHUNK_BYTES, most_rows)
 
     def map(
-        self, texts: Column, level: int, n_jobs: int | None, keep: Keep[_Result]
+        self,
+        texts: Column,
+        level: int,
+        n_jobs: int | None,
+        keep: Keep[_Result],
+        floors: Floors | None = None,
     ) -> list[_Result]:
         """Score the texts part by part, and list what `keep` makes of each part, in order."""
         done: dict[int, _Result] = {}
 
         def work(extractor: Extractor, chunk: Chunk) -> None:
             for part in self._parts(chunk, level):
-                verdicts = self.score_chunk(extractor, part, level)
+                verdicts = self.score_chunk(extractor, part, level, floors)
                 done[part.first_row] = keep(extractor, part, verdicts)
 
         threads = thread_count(n_jobs)
         least = _SHARE_BYTES // self.analyzer.settings.ngrams**2
-        share_out(spread(text_chunks(texts), threads, least), self.extractor, work, threads)
+        chunks = spread(text_chunks(texts), threads, least)
+        extractors = share_out(chunks, self._spare_extractor, work, threads)
         if not done:
-            return [keep(self.extractor(), pack_bytes([]), self.blank(0, level))]
+            work(extractors[0], pack_bytes([]))
+        self._idle += [each for each in extractors if each.is_light]
         return [done[row] for row in sorted(done)]
 
     def answer(
         self, texts: Column, level: int, n_jobs: int | None, floors: Floors | None = None
     ) -> Answers:
         """With several labels, each is given from its own floor on, by default the threshold."""
-        if (floors := floors or self.floors) is None:
-            return Answers(self.classes, *_joined(self.map(texts, level, n_jobs, _verdicts)))
-
-        def keep(_: Extractor, __: Chunk, verdicts: Verdicts) -> tuple[Verdicts, Given]:
-            given = floors.reached(verdicts.matrix, max(level, JOINT))
-            return verdicts if level >= JOINT else verdicts._replace(matrix=NO_MATRIX), given
-
-        parts, given = zip(*self.map(texts, max(level, JOINT), n_jobs, keep), strict=True)
-        return Answers(self.classes, *_joined(parts), Given.joined(given))
+        floors = floors or self.floors
+        *columns, given = _joined(self.map(texts, level, n_jobs, _verdicts, floors))
+        return Answers._make([self.classes, *columns, given if floors else None])
 
     def matrix(self, texts: Column, level: int, n_jobs: int | None) -> Floats:
         return _joined(self.map(texts, level, n_jobs, _verdicts)).matrix
@@ -152,4 +174,6 @@ def _verdicts(_: Extractor, __: Chunk, verdicts: Verdicts) -> Verdicts:
 def _joined(parts: Sequence[Verdicts]) -> Verdicts:
     if len(parts) == 1:
         return parts[0]
-    return Verdicts._make(map(np.concatenate, zip(*parts, strict=True)))
+    *columns, given = zip(*parts, strict=True)
+    joined = NOT_GIVEN if given[0] is NOT_GIVEN else Given.joined(given)
+    return Verdicts._make([*map(np.concatenate, columns), joined])

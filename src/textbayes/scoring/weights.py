@@ -22,6 +22,8 @@ from textbayes.vocabulary.pieces import NO_LENGTHS
 
 KNEE = 2.0
 TAPER_FROM = -2.0  # log odds
+_LINE = 8  # values in a line of the cache
+_CELLS_AHEAD = 2048  # that are asked for before they are added; they fit the first-level cache
 
 
 class Memory(NamedTuple):
@@ -76,10 +78,33 @@ def tapered(log_odds: Any, taper: float) -> Any:
 
 
 @inline
+def expect_rows(weights: Weights, features: Ids) -> None:
+    """Ask early for the memory that `add_scores` will read first."""
+    for feature in features:
+        prefetch(weights.known, feature)
+        if len(weights.bias) == NARROWEST:
+            prefetch(weights.values, NARROWEST * feature)
+        else:
+            prefetch(weights.spans, 2 * feature)
+
+
+@inline
+def _expect_cells(weights: Weights, feature: int) -> int:
+    """Ask for the memory of a row, and return how many cells that is."""
+    start, classes = weights.spans[feature, 0], len(weights.bias)
+    width: int = min(weights.spans[feature, 1], classes, _CELLS_AHEAD)
+    prefetch(weights.values, start)
+    prefetch(weights.values, start + width - 1)
+    prefetch(weights.owners, start if width < classes else 0)
+    for cell in range(start + _LINE, start + width, _LINE):
+        prefetch(weights.values, cell)
+        prefetch(weights.owners, cell if width < classes else 0)
+    return width
+
+
+@inline
 def _add_pair(weights: Weights, ids: Ids, values: Floats, count: int, scores: Floats) -> None:
     """With two classes, rows need no spans and the sums stay in registers."""
-    for index in range(count):
-        prefetch(weights.values, NARROWEST * ids[index])
     first = second = 0.0
     for index in range(count):
         value, cell = values[index] * (weights.known[ids[index]] != 0), NARROWEST * ids[index]
@@ -113,19 +138,17 @@ def add_scores(weights: Weights, ids: Ids, values: Floats, count: int, scores: F
         _add_pair(weights, ids, values, count, scores)
         return
 
+    length, asked, ahead = 0.0, 0, 0
     for index in range(count):
-        prefetch(weights.spans, 2 * ids[index])
-        prefetch(weights.known, ids[index])
-    for index in range(count):
-        prefetch(weights.values, weights.spans[ids[index], 0])
-        prefetch(weights.owners, weights.spans[ids[index], 0])
-    length = 0.0
-    for index in range(count):
+        while asked < count and ahead < _CELLS_AHEAD:
+            ahead += _expect_cells(weights, ids[asked])
+            asked += 1
         feature, value = ids[index], values[index]
+        start, width = weights.spans[feature, 0], weights.spans[feature, 1]
+        ahead -= min(width, classes, _CELLS_AHEAD)
         if not weights.known[feature]:
             continue
         length += value
-        start, width = weights.spans[feature, 0], weights.spans[feature, 1]
         if width >= classes:
             _add_dense(weights.values[start:], value, by_class)
         else:

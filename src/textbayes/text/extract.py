@@ -86,35 +86,9 @@ def _note_extents(scratch: Scratch, at: int, count: int, first: int, size: int) 
 
 
 @inline
-def _add_ngrams(
-    vocabulary: HashTable, scratch: Scratch, tokens: int, longest: int, grow: bool
-) -> int:
-    """Append the n-grams to the words in `scratch.found`. Return the new length or a need."""
-    found, keys, heads, total = scratch.found, scratch.derived_keys, 0, tokens
-    for size in range(2, min(longest, tokens) + 1):
-        count = tokens - size + 1
-        for at in range(count):
-            low, high = joined_key(found[heads + at], found[at + size - 1], NGRAM + size)
-            keys[at, 0], keys[at, 1] = low, high
-        if look_up_all(vocabulary, keys, scratch.folded, grow, found[total : total + count]):
-            return needs.VOCABULARY
-        _note_extents(scratch, total, count, 0, size)
-        heads, total = total, total + count
-    return total
-
-
-@inline
-def _add_edges(
-    vocabulary: HashTable,
-    scratch: Scratch,
-    tokens: int,
-    most: int,
-    source: Bytes,
-    grow: bool,
-    at: int,
-) -> int:
-    """Append the first and last words to `scratch.found`. Return the new length or a need."""
-    words, keys, edge = scratch.keys, scratch.derived_keys, min(most, tokens)
+def _key_edges(scratch: Scratch, tokens: int, most: int, keys: Ints, at: int) -> int:
+    """Write the keys of the first and last words, features `at` and on. Return their number."""
+    words, edge = scratch.keys, min(most, tokens)
     for first in range(edge):
         last = tokens - edge + first
         keys[first, 0], keys[first, 1] = words[first, 0], with_kind(words[first, 1], FIRST)
@@ -122,8 +96,31 @@ def _add_edges(
         keys[edge + first, 1] = with_kind(words[last, 1], LAST)
     _note_extents(scratch, at, edge, 0, 1)
     _note_extents(scratch, at + edge, edge, tokens - edge, 1)
-    need = look_up_all(vocabulary, keys, source, grow, scratch.found[at : at + 2 * edge])
-    return need or at + 2 * edge
+    return 2 * edge
+
+
+@inline
+def _add_derived(
+    recipe: Recipe, vocabulary: HashTable, scratch: Scratch, tokens: int, source: Bytes, grow: bool
+) -> int:
+    """Append n-grams and edge words to the words in `scratch.found`. Return the length or a need.
+
+    The edge words are looked up with the longest n-grams, so that their waits for memory overlap.
+    """
+    found, keys, heads, total = scratch.found, scratch.derived_keys, 0, tokens
+    longest = max(min(recipe.ngrams, tokens), 2)
+    for size in range(2, longest + 1):
+        count = max(tokens - size + 1, 0) if size <= recipe.ngrams else 0
+        for at in range(count):
+            low, high = joined_key(found[heads + at], found[at + size - 1], NGRAM + size)
+            keys[at, 0], keys[at, 1] = low, high
+        _note_extents(scratch, total, count, 0, size)
+        if size == longest:
+            count += _key_edges(scratch, tokens, recipe.edges, keys[count:], total + count)
+        if look_up_all(vocabulary, keys, source, grow, found[total : total + count]):
+            return needs.VOCABULARY
+        heads, total = total, total + count
+    return total
 
 
 @helper
@@ -164,9 +161,7 @@ def extract(
     if look_up_all(vocabulary, keys, source, grow, found[:tokens]):
         return needs.VOCABULARY, 0, 0
     _note_extents(scratch, 0, tokens, 0, 1)
-    total = _add_ngrams(vocabulary, scratch, tokens, recipe.ngrams, grow)
-    if total >= 0 and recipe.edges:
-        total = _add_edges(vocabulary, scratch, tokens, recipe.edges, source, grow, total)
+    total = _add_derived(recipe, vocabulary, scratch, tokens, source, grow)
     if total < 0:
         return total, 0, 0
 

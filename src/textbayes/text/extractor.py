@@ -31,6 +31,7 @@ NO_IDF: Floats = np.zeros(0)
 _NO_STEMS = Stems(NO_TABLE, NO_TABLE, np.zeros(0, np.int32))
 _SPELLINGS_KEPT = np.zeros(0, np.int64)
 _FIRST_SCRATCH_BYTES = 1 << 11
+_MOST_LIGHT_BYTES = 1 << 16
 _MOST_CACHED_STEMS = 1 << 20
 
 
@@ -62,6 +63,11 @@ class Extractor:
             idf=idf,
         )
         self.scratch = self._new_scratch(_FIRST_SCRATCH_BYTES)
+
+    @property
+    def is_light(self) -> bool:
+        """Whether it holds so little memory that it may be kept for later."""
+        return not self._stemmer and len(self.scratch.folded) <= _MOST_LIGHT_BYTES
 
     def run(
         self, chunk: Chunk, step: needs.Step, supply: Callable[[int], None] | None = None
@@ -159,7 +165,7 @@ class Extractor:
             starts=ids(size),
             ends=ids(size),
             keys=np.empty((size, 2), np.int64),
-            derived_keys=np.empty((size, 2), np.int64),
+            derived_keys=np.empty((size + 2 * self.settings.edges, 2), np.int64),
             entries=ids(size),
             strangers=ids(size),
             matches=ids(size, 3),
