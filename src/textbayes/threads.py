@@ -76,8 +76,9 @@ def share_out(
                 break
             if index > 0 and len(states) < threads:
                 states.append(start())
-                helpers.append(threading.Thread(target=help_out, args=states[-1:], daemon=True))
-                helpers[-1].start()
+                helper = threading.Thread(target=help_out, args=states[-1:], daemon=True)
+                helper.start()
+                helpers.append(helper)  # only now, as an interrupt may keep it from starting
             if waiting.qsize() < _BACKLOG * (threads - 1):
                 waiting.put((item,))
             else:
@@ -86,7 +87,7 @@ def share_out(
             work(states[0], job)
     except BaseException as error:
         errors.append(error)
-    for _ in helpers:
+    for _ in states[1:]:
         waiting.put(None)
     for helper in helpers:
         helper.join()
