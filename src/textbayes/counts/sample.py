@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textbayes.arrays import Array, Ints
+from textbayes.arrays import Array, Bytes, Ints
 from textbayes.counts.count_texts import Lesson
 from textbayes.counts.fingerprints import sampling_keys
 from textbayes.inputs.chunks import Chunk, pack_bytes
+from textbayes.jit.compiling import kernel
 from textbayes.text.identify import Identities, blank_identities
 
 MOST_TEXTS = 100_000
@@ -20,6 +21,14 @@ MOST_BYTES = 32 << 20
 LONGEST_BYTES = 1 << 20  # a longer text would crowd out many others
 _MOST_LOAD = 1.25  # in full samples
 _CHUNK_COST = 1 << 14  # in bytes, for the time that each chunk takes to go through
+
+
+@kernel
+def copy_texts(data: Bytes, starts: Ints, sizes: Ints, places: Ints, out: Bytes) -> None:
+    for text in range(len(starts)):
+        source, target = data[starts[text] :], out[places[text] :]
+        for at in range(sizes[text]):
+            target[at] = source[at]
 
 
 class Contents(NamedTuple):
@@ -35,12 +44,15 @@ class Contents(NamedTuple):
         return Contents(self.chunks, self.places[rows], self.tokens[rows], identities)
 
     def texts(self) -> Chunk:
-        texts = np.empty(len(self.places), object)
-        order = np.argsort(self.places[:, 0])
-        for rows in np.split(order, np.flatnonzero(np.diff(self.places[order, 0])) + 1):
-            for chunk in self.places[rows[:1], 0]:
-                texts[rows] = self.chunks[chunk].texts(self.places[rows, 1])
-        return pack_bytes(texts.tolist())
+        chunks, rows, sizes = self.places.T
+        offsets, order = np.append(0, sizes.cumsum()), np.argsort(chunks, kind="stable")
+        data = np.empty(offsets[-1], np.uint8)
+        for some in np.split(order, np.flatnonzero(np.diff(chunks[order])) + 1):
+            for chunk in chunks[some[:1]]:
+                source, starts, _ = self.chunks[chunk]
+                copy_texts(source, starts[rows[some]], sizes[some], offsets[some], data)
+        data.flags.writeable = False
+        return Chunk(data, offsets)
 
     def packed(self) -> "Contents":
         """In a chunk of their own, which lets go of the others."""
