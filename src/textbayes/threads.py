@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from textbayes.errors import ChangeError, SettingsError
 
@@ -104,8 +104,14 @@ def _drain(waiting: SimpleQueue[tuple[_Item] | None]) -> Iterator[_Item]:
         return
 
 
-def side_by_side(tasks: Iterable[Callable[[], object]], threads: int) -> None:
-    share_out(tasks, lambda: None, lambda _, task: task(), threads)
+def both(
+    first: Callable[[], _Item], second: Callable[[], _State], threads: int
+) -> tuple[_Item, _State]:
+    """Two results, worked out side by side if there are threads for it."""
+    results: dict[int, Any] = {}
+    tasks: list[Callable[[], object]] = [first, second]
+    share_out(range(2), lambda: None, lambda _, at: results.update({at: tasks[at]()}), threads)
+    return results[0], results[1]
 
 
 class Guard:

@@ -30,8 +30,8 @@ class Tally:
     def __reduce__(self) -> tuple[object, ...]:
         return _unpickle_tally, (snapshot.take(self.counts), self.sample.contents().only())
 
-    def add(self, other: "Tally") -> None:
-        self.counts.add(other.counts)
+    def add(self, other: "Tally", threads: int = 1) -> None:
+        self.counts.add(other.counts, threads)
         self.counts.fingerprints.trim()
         self.sample.add(other.sample)
 
@@ -60,7 +60,7 @@ class Job:
         )
         tally, *others = sorted((each.tally for each in counters), key=lambda t: -t.counts.features)
         for other in others:
-            tally.add(other)
+            tally.add(other, threads)
         tally.counts.fingerprints.trim()
         return tally
 

@@ -18,11 +18,12 @@ from textbayes.errors import ChangeError, DataError
 from textbayes.inputs.labels import EVERY_TEXT, Classes, Label
 from textbayes.jit import needs
 from textbayes.text.extractor import NO_IDF
+from textbayes.threads import both
 from textbayes.vocabulary.vocabulary import Vocabulary
 
 # The columns of `Counts.sizes`. WEIGHT, the sum of sample weights, and TOTAL are in units of ONE.
 DOCUMENTS, WEIGHT, TOTAL = range(3)
-_MOST_CELLS = (1 << 31) - 1
+_SMALL, _MOST_CELLS = 1 << 22, (1 << 31) - 1
 
 
 class Counts:
@@ -126,7 +127,10 @@ class Counts:
 
     def grow(self) -> None:
         """Make room after a kernel has run out of cells."""
-        self.make_room(0 if len(self.classes) <= NARROWEST else int(self.rows.used[1]) + 4096)
+        cells = int(self.rows.used[1]) + 4096
+        # Cells that stay untouched cost nothing, and moving the used ones does.
+        more = 3 * cells if cells < _SMALL else cells
+        self.make_room(0 if len(self.classes) <= NARROWEST else more)
 
     def fill(self, step: needs.Step) -> None:
         """Run a kernel that may run out of cells."""
@@ -154,18 +158,24 @@ class Counts:
             read_counts(self.rows, features, np.full_like(features, EVERY_TEXT), totals)
         return totals, largest[:-1]
 
-    def add(self, other: "Counts") -> Ids:
+    def add(self, other: "Counts", threads: int = 1) -> Ids:
         """Add other counts to these, and return the features that they touch."""
         self.check_addable(other)
         numbers = self.numbers_of(other)
-        features, labels, amounts = other.entries()
-        if other.vocabulary is self.vocabulary:
-            ids = np.arange(other.features, dtype=np.int32)
-        else:
-            ids = self.vocabulary.match(other.vocabulary, insert=True)
-        self.apply(Entries(ids[features], numbers[labels], amounts), numbers, other.sizes)
+
+        def renumbered() -> Entries:
+            entries = other.entries()
+            return entries._replace(labels=numbers.take(entries.labels))
+
+        ids, entries = both(lambda: self._ids_of(other), renumbered, threads)
+        self.apply(entries._replace(features=ids.take(entries.features)), numbers, other.sizes)
         self.fingerprints.add(other.fingerprints, numbers)
         return ids
+
+    def _ids_of(self, other: "Counts") -> Ids:
+        if other.vocabulary is self.vocabulary:
+            return np.arange(other.features, dtype=np.int32)
+        return self.vocabulary.match(other.vocabulary, insert=True)
 
     def apply(self, entries: Entries, classes: Ids, sizes: Ints) -> None:
         """Add amounts, which may be negative, and the change that they make to classes' sizes."""

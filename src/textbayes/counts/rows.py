@@ -132,6 +132,9 @@ def add_entries(
     if not open_rows(rows, size, classes):
         return first, needs.CELLS
     for entry in range(first, len(features)):
+        if entry + 2 * AHEAD < len(features):
+            prefetch(rows.spans, 2 * features[entry + 2 * AHEAD])
+            expect_cell(rows, features[entry + AHEAD], labels[entry + AHEAD])
         cell = claim_cell(rows, features[entry], labels[entry], classes)
         if cell < 0:
             return entry, needs.CELLS

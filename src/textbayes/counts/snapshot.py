@@ -17,7 +17,7 @@ from textbayes.counts.rows import NARROWEST
 from textbayes.counts.subtract import outgrown_labels
 from textbayes.inputs.labels import EVERY_TEXT, NO_LABEL, Classes, Label, is_label
 from textbayes.text.settings import LONGEST_NGRAM
-from textbayes.threads import side_by_side
+from textbayes.threads import both
 from textbayes.vocabulary import keys
 from textbayes.vocabulary.hash_table import fill_slots
 from textbayes.vocabulary.vocabulary import Vocabulary
@@ -127,11 +127,11 @@ def restore(snapshot: Snapshot, threads: int = 1) -> Counts:
     counts.sizes[:, [DOCUMENTS, WEIGHT]] = sizes
     counts.idf = arrays["idf"].copy()  # a view would keep the whole file in memory
     _restore_fingerprints(counts, arrays["fingerprints"].copy())
-    tasks = (
+    both(
         lambda: _restore_vocabulary(counts.vocabulary, arrays),
         lambda: _restore_rows(counts, arrays),
+        threads if features > _BIG else 1,
     )
-    side_by_side(tasks, threads if features > _BIG else 1)
     _require(not len(outgrown_labels(counts)), "counts")
     return counts
 

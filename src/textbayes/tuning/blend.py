@@ -25,7 +25,7 @@ from textbayes.vectors.centroids import piece_weights
 from textbayes.vectors.table import Vectors
 from textbayes.vocabulary.pieces import NO_LENGTHS, lengths_of
 
-_ROWS_AT_ONCE = 1 << 15
+_ROWS_AT_ONCE = 1 << 14
 _LARGEST_WEIGHT = 1e6  # far beyond what tuning gives
 
 
@@ -106,8 +106,8 @@ class Blend:
             folds.append((centroids.offsets, pieces[centroids.pieces]))
             free += classes * len(pieces)
         folded = np.any([offsets[1:] > offsets[:-1] for offsets, _ in folds], axis=0)
-        dense_cells = classes * np.count_nonzero(folded & (spans[: len(folded), 1] < classes))
-        values, alive = np.zeros(free + dense_cells), np.ones(len(spans), np.uint8)
+        widened = np.flatnonzero(folded & (spans[: len(folded), 1] < classes))
+        values, alive = np.zeros(free + classes * len(widened)), np.ones(len(spans), np.uint8)
         by_piece = values[len(owners) : free].reshape(-1, classes)
         if centroids:
             piece_weights(centroids, self.mix[VECTORS, 0], by_piece)
@@ -145,8 +145,14 @@ class Blend:
             memory=memory_of(counts),
             pieces=lengths_of(prepared.fragments.vocabulary) if centroids else NO_LENGTHS,
         )
-        for offsets, ids in folds:
-            free = fold_fragments(weights, offsets, ids, free)
+
+        def fold(_: None, first: int) -> None:
+            cell = free + classes * int(widened.searchsorted(first))
+            for offsets, ids in folds:
+                part = offsets[first : first + _ROWS_AT_ONCE + 1]
+                cell = fold_fragments(weights, first, part, ids, cell)
+
+        share_out(range(0, len(folded), _ROWS_AT_ONCE), lambda: None, fold, threads)
         return weights
 
 

@@ -1,9 +1,10 @@
 """From counts and a blend of views to one table of weights."""
 
-from textbayes.arrays import Bytes, Floats, Floats2D, Ids, Ids2D, Ints
-from textbayes.counts.rows import NARROWEST, Rows, cells_of, claim_cell, class_in, open_rows
+from textbayes.arrays import Array, Bytes, Floats, Floats2D, Ids, Ids2D, Ints
+from textbayes.counts.rows import NARROWEST, Owners, Rows, cells_of, claim_cell, class_in, open_rows
 from textbayes.jit import needs
-from textbayes.jit.compiling import helper, kernel
+from textbayes.jit.compiling import helper, inline, kernel
+from textbayes.jit.intrinsics import prefetch
 from textbayes.scoring.familiarity import attestation
 from textbayes.scoring.weights import Weights
 from textbayes.tuning.families import PAIRS, VIEWS, WORDS
@@ -18,6 +19,7 @@ from textbayes.tuning.views import (
     row_sums,
     with_spread,
 )
+from textbayes.vocabulary.hash_table import AHEAD
 
 
 @helper
@@ -63,6 +65,15 @@ def blend_rows(
     _write_cells(batch, places, size, shares, blend, values)
 
 
+@inline
+def _expect_row(spans: Ids, owners: Owners, cells: Array, rows: Ids, place: int) -> None:
+    """Ask for the memory of the rows that come a little after this place."""
+    if place + 2 * AHEAD < len(rows):
+        prefetch(spans, 2 * rows[place + 2 * AHEAD])
+        prefetch(owners, spans[rows[place + AHEAD], 0])
+        prefetch(cells, spans[rows[place + AHEAD], 0])
+
+
 @kernel
 def count_fragments(
     words: Rows, offsets: Ints, fragments: Ids, first: int, out: Rows, size: int, classes: int
@@ -76,6 +87,7 @@ def count_fragments(
     for word in range(len(offsets) - 1):
         start, end = cells_of(words.spans, word)
         for place in range(max(offsets[word], first), offsets[word + 1]):
+            _expect_row(out.spans, out.owners, out.counts, fragments, place)
             fragment = fragments[place]
             # A row is widened at most until it is dense, and all its widths sum to twice that.
             if classes > NARROWEST and out.used[1] + 4 * classes > len(out.counts):
@@ -88,14 +100,14 @@ def count_fragments(
 
 
 @kernel
-def fold_fragments(weights: Weights, offsets: Ints, fragments: Ids, free: int) -> int:
+def fold_fragments(weights: Weights, first: int, offsets: Ints, fragments: Ids, free: int) -> int:
     """Add its fragments' weights to each word's, whose row becomes dense from cell `free` on.
 
-    Returns the next free cell.
+    `offsets` are those of the words from `first` on. Returns the next free cell.
     """
     spans, values, classes = weights.spans, weights.values, len(weights.bias)
-    for word in range(len(offsets) - 1):
-        if offsets[word] == offsets[word + 1]:
+    for word in range(first, first + len(offsets) - 1):
+        if offsets[word - first] == offsets[word - first + 1]:
             continue
         start, width = spans[word, 0], spans[word, 1]
         if width < classes:
@@ -103,12 +115,14 @@ def fold_fragments(weights: Weights, offsets: Ints, fragments: Ids, free: int) -
                 values[free + class_in(weights.owners, cell)] += values[cell]
             spans[word, 0], spans[word, 1] = free, classes
             start, free = free, free + classes
-        for fragment in fragments[offsets[word] : offsets[word + 1]]:
-            row = weights.first_fragment + fragment
+        for place in range(offsets[word - first], offsets[word - first + 1]):
+            _expect_row(spans[weights.first_fragment :], weights.owners, values, fragments, place)
+            row = weights.first_fragment + fragments[place]
             source, width = spans[row, 0], spans[row, 1]
             if width >= classes:
+                target, added = values[start:], values[source:]
                 for label in range(classes):
-                    values[start + label] += values[source + label]
+                    target[label] += added[label]
             else:
                 for cell in range(source, source + width):
                     values[start + class_in(weights.owners, cell)] += values[cell]

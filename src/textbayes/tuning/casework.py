@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textbayes.arrays import Array, Bools, Floats, Ints
+from textbayes.arrays import Array, Bools, Floats, Ids, Ints
 from textbayes.counts.counts import Counts
 from textbayes.counts.fingerprints import (
     ANCHOR,
@@ -15,7 +15,7 @@ from textbayes.counts.fingerprints import (
 )
 from textbayes.counts.sample import Contents
 from textbayes.text.analyzer import Analyzer
-from textbayes.text.copies import group_copies, most_copies
+from textbayes.text.copies import most_copies
 from textbayes.tuning import picked
 from textbayes.tuning.blend import Blend
 from textbayes.tuning.cases import (
@@ -96,14 +96,17 @@ def carry_out(
     analyzer: Analyzer,
     counts: Counts,
     prepared: Prepared,
+    groups: Ids,
     blend: Blend,
     few: bool,
     threads: int,
 ) -> Work:
-    """`blend` is the one so far. `few` says that the new texts are few beside the earlier ones."""
+    """`groups` are those of the texts' copies, and `blend` is the one so far.
+
+    `few` says that the new texts are few beside the earlier ones.
+    """
     old, texts, chosen, due, _ = agenda
-    table, (fingerprints, anchors, sketches) = counts.fingerprints.table, texts.identities
-    groups = group_copies(sketches)
+    table, (fingerprints, anchors, _) = counts.fingerprints.table, texts.identities
     needed = np.isin(groups, groups[chosen]) | np.isin(anchors, anchors[chosen])
     due = due & ~_has_copy_out_of_reach(table, texts)
 

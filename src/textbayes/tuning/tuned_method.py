@@ -16,7 +16,9 @@ from textbayes.methods.balance import ByClass, class_factors
 from textbayes.methods.method import Method, check_mergeable
 from textbayes.scoring.weights import Weights
 from textbayes.text.analyzer import Analyzer
+from textbayes.text.copies import group_copies
 from textbayes.text.settings import ENGLISH_NEGATORS, TextSettings
+from textbayes.threads import both
 from textbayes.tuning import cases, casework, regression
 from textbayes.tuning.blend import Blend
 from textbayes.tuning.cases import AMONG_COPIES, NO_CASES, OUTDATED, Cases
@@ -36,6 +38,7 @@ SETTINGS = TextSettings(
     weighting="damped",
     fold_spelling=True,
 )
+_FEWEST_FOR_THREADS = 1000  # texts
 _RETUNE = 0.01  # the blend is fitted again when this share of the texts has changed
 _UPHEAVAL, _FEWEST_IN_UPHEAVAL = 0.05, 20  # forgetting so many texts at once outdates the cases
 
@@ -128,10 +131,14 @@ class TunedMethod(Method):
         prepared, changed = None, self._changed
         if len(counts.counted_classes()) > 1:
             if agenda.due.any():
-                prepared = prepare(counts, scale, with_fragments, self.vectors)
+                prepared, groups = both(
+                    lambda: prepare(counts, scale, with_fragments, self.vectors),
+                    lambda: group_copies(agenda.texts.identities.sketches),
+                    threads if len(agenda.due) > _FEWEST_FOR_THREADS else 1,
+                )
                 few = 2 * self._arrived < texts
                 work = casework.carry_out(
-                    agenda, self.analyzer, counts, prepared, blend, few, threads
+                    agenda, self.analyzer, counts, prepared, groups, blend, few, threads
                 )
             if due:
                 blend, tuning = self._tuned(work, scale, with_fragments)
