@@ -42,9 +42,11 @@ def families_of(counts: Counts) -> Bytes:
 
 
 def fragments_fit(counts: Counts) -> bool:
-    words = np.count_nonzero(counts.vocabulary.kinds <= keys.NEGATED)
-    classes = len(counts.classes)
-    return bool(classes <= 2 or words * classes <= MOST_DENSE_CELLS)
+    if (classes := len(counts.classes)) <= 2 or counts.features * classes <= MOST_DENSE_CELLS:
+        return True
+    return bool(
+        np.count_nonzero(counts.vocabulary.kinds <= keys.NEGATED) * classes <= MOST_DENSE_CELLS
+    )
 
 
 def prepare(
