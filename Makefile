@@ -46,7 +46,10 @@ test-newest: $(VENV)/installed-test
 	NUMBA_BOUNDSCHECK=1 build/newest/bin/pytest -p no:cacheprovider tests/core
 
 benchmark: $(VENV)/installed-benchmark
-	$(BIN)/python -m benchmarks $(DATA)
+	mkdir -p build
+	$(BIN)/python -m benchmarks $(DATA) --out build/results.json \
+		--chart docs/accuracy-against-time.svg --labels-chart docs/accuracy-against-labels.svg \
+		> benchmarks/results.md
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
