@@ -1,10 +1,16 @@
 """Arguments and options that several commands take."""
 
-from typing import Annotated
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from textbayes.cli.terminal import note
 from textbayes.errors import SettingsError
+
+if TYPE_CHECKING:
+    from textbayes.files.writing.output import Output
 
 ModelPath = Annotated[str, Argument(metavar="MODEL", help="A file made by train.")]
 DataPaths = Annotated[
@@ -17,10 +23,6 @@ TextPaths = Annotated[
 ]
 NewModelPath = Annotated[
     str, Option("--output", "-o", metavar="MODEL", help="Where to save the model.")
-]
-OutputPath = Annotated[
-    str | None,
-    Option("--output", "-o", metavar="OUT", help="Write to this file, not standard output."),
 ]
 OutputFormat = Annotated[
     str | None,
@@ -39,7 +41,23 @@ Weight = Annotated[str | None, Option(metavar="COL", help="A column of sample we
 Jobs = Annotated[int | None, Option(metavar="N", min=1, help="Threads. By default all cores.")]
 
 
-def chosen_format(format: str | None, json: bool) -> str | None:
-    if json and format not in (None, "jsonl"):
-        raise SettingsError(f"--json cannot go with --format {format}. Leave out one of the two.")
-    return "jsonl" if json else format
+@dataclass(frozen=True)
+class WriteOptions:
+    """Where a command's rows go, and in what form."""
+
+    output: Annotated[
+        str | None,
+        Option("--output", "-o", metavar="OUT", help="Write to this file, not standard output."),
+    ] = None
+    format: OutputFormat = None
+    raw: Raw = False
+
+    def open(self, inputs: list[str], json: bool = False) -> "AbstractContextManager[Output]":
+        from textbayes.files.writing.output import open_output
+
+        if json and self.format not in (None, "jsonl"):
+            raise SettingsError(
+                f"--json cannot go with --format {self.format}. Leave out one of the two."
+            )
+        format = "jsonl" if json else self.format
+        return open_output(self.output, format=format, raw=self.raw, inputs=inputs, note=note)

@@ -4,7 +4,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 import textbayes
-from textbayes.cli.arguments import DataPaths, Jobs, OutputFormat, OutputPath, Raw
+from textbayes.cli.arguments import DataPaths, Jobs, WriteOptions
 from textbayes.cli.reading import LabelledReadOptions, working_on
 from textbayes.cli.terminal import note
 from textbayes.display import counted
@@ -19,16 +19,13 @@ if TYPE_CHECKING:
 def audit(
     files: DataPaths,
     *,
-    output: OutputPath = None,
-    format: OutputFormat = None,
-    raw: Raw = False,
+    writing: WriteOptions,
     reading: LabelledReadOptions,
     jobs: Jobs = None,
 ) -> None:
     """List the rows whose label seems wrong, most suspect first."""
-    from textbayes.files.writing.output import open_output
 
-    with open_output(output, format=format, raw=raw, inputs=files, note=note) as write:
+    with writing.open(files) as write:
         dataset = reading.open(files, keep_columns=True)
         with working_on(dataset, "Auditing"):
             found = textbayes.audit(dataset, n_jobs=jobs)

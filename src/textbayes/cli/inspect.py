@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from textbayes.cli.arguments import Json, ModelPath, OutputFormat, Raw
+from textbayes.cli.arguments import Json, ModelPath, OutputFormat, Raw, WriteOptions
 from textbayes.cli.models import open_model
 from textbayes.cli.summary import agreement_summary, facts, settings, size_of, tuning_summary
 from textbayes.cli.terminal import note, show, show_json
@@ -42,9 +42,7 @@ def inspect(
         raise SettingsError("--format and --raw apply to --export. Add it, or leave them out.")
     model = open_model(model_path)
     if export:
-        from textbayes.files.writing.output import open_output
-
-        with open_output(export, format=format, raw=raw, inputs=[model_path], note=note) as write:
+        with WriteOptions(export, format, raw).open([model_path]) as write:
             table = model.feature_table()
             for batch in table.to_batches(_EXPORTED_ROWS):
                 write(batch)
@@ -75,10 +73,5 @@ def _show(model: "Estimator", top: int) -> None:
         for label, features in model.top_features(top).items()
     }
     rows = [[str(each), f"{n:,}", strongest[each]] for each, n in model.class_documents_.items()]
-    show(
-        text_table(
-            ["Label" if model.multilabel_ else "Class", "Texts", "Strongest features (λ)"],
-            rows,
-            ragged=True,
-        )
-    )
+    header = ["Label" if model.multilabel_ else "Class", "Texts", "Strongest features (λ)"]
+    show(text_table(header, rows, ragged=True))

@@ -26,11 +26,11 @@ _MOST_THREADS = 8  # More than one reader can feed would only hold more batches 
 class PredictionWriter:
     model: Estimator
     policy: Policy
-    familiar: bool
-    top_k: int | None
-    probabilities: bool
-    scores: bool
-    reasons: int | None
+    familiar: bool = False
+    top_k: int | None = None
+    probabilities: bool = False
+    scores: bool = False
+    reasons: int | None = None
 
     def write_all(self, dataset: Dataset, output: Output, jobs: int | None) -> tuple[int, int]:
         """Write every row, and return how many got no label, and how many are unfamiliar.

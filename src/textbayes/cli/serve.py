@@ -34,4 +34,4 @@ def serve(
         from textbayes.server import run
 
     gc.set_threshold(10_000)  # `main` puts collections off, which suits only a short run.
-    run.serve(model_path, host=host, port=port, token=token, allowed_hosts=tuple(allow_host or ()))
+    run.serve(model_path, host, port, token, allow_host or ())

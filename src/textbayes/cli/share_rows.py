@@ -10,6 +10,7 @@ from textbayes.deciding.quantify import ClassShares, Share
 from textbayes.display import some
 from textbayes.errors import DataError
 from textbayes.files.arrow import as_text, label_values, numbers, strings
+from textbayes.files.formats.file_table import by_name_or_position
 from textbayes.files.reading.dataset import Dataset
 from textbayes.files.writing.output import with_columns
 
@@ -46,15 +47,12 @@ class ShareRows:
             columns[name] = numbers(np.round(values, _DIGITS))
         columns["rows"] = numbers(np.array(sizes))
         if self._by is None:
-            return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
+            return pa.RecordBatch.from_pydict(columns)
         return with_columns(pa.RecordBatch.from_arrays([strings(names)], [self._by]), columns)
 
 
 def _column_named(names: list[str], wanted: str) -> str:
-    """By its name, in any letter case, or its position from 1."""
-    spellings = {str(position): name for position, name in enumerate(names, 1)}
-    spellings |= {name.lower(): name for name in names}
-    if wanted not in names and wanted.lower() not in spellings:
+    if (found := by_name_or_position(names, wanted)) is None:
         listed = some([repr(name) for name in names], 20)
         raise DataError(f"There is no column {wanted!r}. Give --by one of: {listed}.")
-    return wanted if wanted in names else spellings[wanted.lower()]
+    return found

@@ -4,16 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from textbayes.cli.arguments import (
-    Jobs,
-    JsonLines,
-    ModelPath,
-    OutputFormat,
-    OutputPath,
-    Raw,
-    TextPaths,
-    chosen_format,
-)
+from textbayes.cli.arguments import Jobs, JsonLines, ModelPath, TextPaths, WriteOptions
 from textbayes.cli.models import open_model
 from textbayes.cli.reading import ReadOptions, working_on
 from textbayes.cli.terminal import note
@@ -26,21 +17,17 @@ def shares(
     by: Annotated[
         str | None, Option(metavar="COL", help="Give shares for each value of this column.")
     ] = None,
-    output: OutputPath = None,
-    format: OutputFormat = None,
+    writing: WriteOptions,
     json: JsonLines = False,
-    raw: Raw = False,
     reading: ReadOptions,
     jobs: Jobs = None,
 ) -> None:
     """Estimate each class's share of the texts, with a 95% interval."""
     from textbayes.cli.share_rows import ShareRows
-    from textbayes.files.writing.output import open_output
 
     files = files or ["-"]
-    format = chosen_format(format, json)
     model, table = open_model(model_path, jobs), ShareRows(by)
-    with open_output(output, format=format, raw=raw, inputs=[model_path, *files], note=note) as out:
+    with writing.open([model_path, *files], json) as out:
         dataset = reading.open(files, model, labelled=False, keep_columns=by is not None)
         with working_on(dataset, "Counting"):
             results, drift = model._shares(table.grouped(dataset))

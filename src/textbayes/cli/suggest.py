@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from textbayes.cli.arguments import Jobs, ModelPath, OutputFormat, OutputPath, Raw, TextPaths
+from textbayes.cli.arguments import Jobs, ModelPath, TextPaths, WriteOptions
 from textbayes.cli.models import open_model
 from textbayes.cli.reading import ReadOptions, working_on
 from textbayes.cli.terminal import note
@@ -21,28 +21,26 @@ def suggest(
     files: TextPaths = None,
     *,
     count: Annotated[int, Option(metavar="N", min=1, help="How many rows to choose.")] = 20,
-    output: OutputPath = None,
-    format: OutputFormat = None,
-    raw: Raw = False,
+    writing: WriteOptions,
     reading: ReadOptions,
     jobs: Jobs = None,
 ) -> None:
     """Choose the texts to label next, and add an empty column for their labels."""
     from textbayes.cli.chosen_rows import chosen_rows
     from textbayes.cli.predictions import PredictionWriter
-    from textbayes.deciding.policy import policy_of
-    from textbayes.files.writing.output import open_output, with_columns
+    from textbayes.deciding.policy import Policy
+    from textbayes.files.writing.output import with_columns
 
     files = files or ["-"]
-    model, policy = open_model(model_path, jobs), policy_of(None, None, None)
-    with open_output(output, format=format, raw=raw, inputs=[model_path, *files], note=note) as out:
+    model = open_model(model_path, jobs)
+    with writing.open([model_path, *files]) as out:
         dataset = reading.open(files, model, labelled=False, keep_columns=True)
         dataset.spool()
         with working_on(dataset, "Choosing"):
             positions = model._suggest((batch.texts for batch in dataset), count)
             columns, texts, _ = chosen_rows(dataset, positions)
-        writer = PredictionWriter(model, policy, False, None, False, False, None)
-        guesses = writer.new_columns(texts, model._decide(texts, policy))
+        writer = PredictionWriter(model, Policy())
+        guesses = writer.new_columns(texts, model._decide(texts, writer.policy))
         name = _label_column(model)
         out(_with_empty(with_columns(columns, guesses), name))
     note(f"Chose {len(positions):,} of {counted(dataset.row_count, 'row')}.")
@@ -60,12 +58,12 @@ def _label_column(model: "Estimator") -> str:
 
 def _with_empty(rows: "pa.RecordBatch", name: str) -> "pa.RecordBatch":
     """A column that has this name already gives way, under another name if it holds anything."""
-    from textbayes.files.arrow import added_names, as_text, count, is_blank, strings
+    from textbayes.files.arrow import added_names, as_text, is_blank, strings
 
     for at, old in reversed(list(enumerate(rows.schema.names))):
         if old.lower() != name.lower():
             continue
-        if count(is_blank(as_text(rows[at]))) == len(rows):
+        if is_blank(as_text(rows[at])).true_count == len(rows):
             rows = rows.remove_column(at)
         else:
             rows = rows.set_column(at, added_names(rows.schema.names, [old])[0], rows[at])

@@ -7,12 +7,12 @@ where it is installed, which takes longer than reading most files. These helpers
 import itertools
 import json
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
+
+from textbayes.arrays import Array, Bools, Ints
 
 TEXT = pa.large_string()
 # The type of a column whose values are nested or of mixed kinds. Each is held as JSON.
@@ -23,9 +23,9 @@ def strings(values: Iterable[str | None]) -> pa.Array:
     """Make a text array. Half an emoji, as a cut-off tweet leaves in JSON, becomes `?`."""
     cells = list(values)
     encoded = [(cell or "").encode(errors="replace") for cell in cells]
-    valid = np.packbits([cell is not None for cell in cells] or [False], bitorder="little")
+    valid = _bitmap([cell is not None for cell in cells] or [False])
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
-    buffers = [pa.py_buffer(part) for part in (valid, offsets, b"".join(encoded))]
+    buffers = [valid, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
     return pa.Array.from_buffers(TEXT, len(cells), buffers)
 
 
@@ -47,37 +47,39 @@ def one_string(data: bytes) -> pa.Array:
     return pa.Array.from_buffers(TEXT, 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
 
 
-def numbers(values: NDArray[Any], valid: NDArray[np.bool_] | None = None) -> pa.Array:
+def numbers(values: Array, valid: Bools | None = None) -> pa.Array:
     """Make an array from a NumPy column of integers or floats, null where not `valid`."""
     data = pa.py_buffer(np.ascontiguousarray(values))
-    mask = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [mask, data])
+    return pa.Array.from_buffers(
+        pa.from_numpy_dtype(values.dtype), len(values), [_bitmap(valid), data]
+    )
 
 
-def lists(
-    items: pa.Array, sizes: NDArray[Any], valid: NDArray[np.bool_] | None = None
-) -> pa.LargeListArray:
+def lists(items: pa.Array, sizes: Array, valid: Bools | None = None) -> pa.LargeListArray:
     """Cut `items` into lists of these sizes, null where not `valid`."""
     offsets = pa.py_buffer(np.concatenate([[0], sizes.cumsum()]).astype(np.int64))
-    mask = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
     kind = pa.large_list(items.type)
-    return pa.Array.from_buffers(kind, len(sizes), [mask, offsets], children=[items])
+    return pa.Array.from_buffers(kind, len(sizes), [_bitmap(valid), offsets], children=[items])
 
 
-def lengths(column: pa.Array) -> NDArray[np.int64]:
+def _bitmap(valid: Bools | list[bool] | None) -> pa.Buffer | None:
+    return None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
+
+
+def lengths(column: pa.Array) -> Ints:
     """Of lists, with 0 for null."""
     return np.diff(np.from_dlpack(column.offsets)).astype(np.int64) * as_flags(column.is_valid())
 
 
-def booleans(flags: NDArray[np.bool_]) -> pa.Array:
+def booleans(flags: Bools) -> pa.Array:
     return numbers(flags.astype(np.uint8)).cast(pa.bool_())
 
 
-def as_flags(column: pa.BooleanArray) -> NDArray[np.bool_]:
+def as_flags(column: pa.BooleanArray) -> Bools:
     return np.from_dlpack(column.cast(pa.uint8())).astype(np.bool_)
 
 
-def positions(flags: pa.BooleanArray) -> NDArray[np.int64]:
+def positions(flags: pa.BooleanArray) -> Ints:
     return np.from_dlpack(pc.indices_nonzero(flags)).astype(np.int64)
 
 
@@ -90,10 +92,6 @@ def label_type(labels: Sequence[object]) -> pa.DataType:
     kind = np.asarray(labels[:1] or [""]).dtype.kind
     types = {"b": pa.bool_(), "i": pa.int64(), "u": pa.int64(), "f": pa.float64()}
     return types.get(kind, pa.string())
-
-
-def count(flags: pa.Array) -> int:
-    return int(flags.true_count)
 
 
 def is_blank(texts: pa.Array) -> pa.Array:
@@ -155,5 +153,5 @@ def end_to_end(texts: pa.Array) -> pa.Buffer:
     return data[offsets[0] : offsets[-1]] if data else pa.py_buffer(b"")
 
 
-def offsets_of(texts: pa.Array) -> NDArray[np.int64]:
+def offsets_of(texts: pa.Array) -> Ints:
     return np.frombuffer(texts.buffers()[1], np.int64, len(texts) + 1, 8 * texts.offset)

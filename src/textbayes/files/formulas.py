@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textbayes.files.arrow import count, end_to_end, joined, offsets_of, string
+from textbayes.files.arrow import end_to_end, joined, offsets_of, string
 
 # Apostrophes of the cell's own get one more, or reading could not tell them from ours.
 _FORMULA = r"^'*([\t\r]|\s*[-=+@＝＋－＠])"
@@ -14,16 +14,16 @@ _FIRST_BYTES = b"'\t\n\f\r -=+@\xef"
 
 def escaped(cells: pa.Array) -> tuple[pa.Array, int]:
     """Put an apostrophe before each cell that a spreadsheet would run, and count those."""
-    if not _any_starts_with(cells, _FIRST_BYTES) or not count(risky := _risky(cells)):
+    if not _any_starts_with(cells, _FIRST_BYTES) or not (risky := _risky(cells)).true_count:
         return cells, 0
-    return joined([pc.if_else(risky, string("'"), string("")), cells]), count(risky)
+    return joined([pc.if_else(risky, string("'"), string("")), cells]), risky.true_count
 
 
 def unescaped(cells: pa.Array) -> pa.Array:
     if not _any_starts_with(cells, b"'"):
         return cells
     marked = pc.and_(pc.starts_with(cells, "'"), _risky(cells))
-    if not count(marked):
+    if not marked.true_count:
         return cells
     return pc.if_else(marked, pc.utf8_replace_slice(cells, 0, 1, ""), cells)
 

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from hashlib import blake2b
 from itertools import islice
 from typing import Any
 
@@ -17,8 +18,9 @@ from textbayes.files.reading.spellings import Spellings
 from textbayes.inputs.labels import Label
 from textbayes.server.live import Change, LiveModel, Outcome
 from textbayes.server.schemas import ForgetRequest, LearnRequest
-from textbayes.server.taught import fingerprints_of, lessons_of
+from textbayes.server.taught import copies_of, fingerprints_of
 
+_MOST_RECEIPTS = 1000
 _KINDS = {
     str: "strings that are not blank",
     int: "integers",
@@ -36,6 +38,27 @@ def applied(change: Callable[[Estimator], None], model: Estimator) -> Outcome:
         raise ChangeError(f"This would leave {few}. Teach another class first.")
     added = [label for label in documents if label not in before]
     return Outcome(model._fitted().method.counts.texts, added)
+
+
+def once(key: str, request: str, change: Change, model: Estimator) -> Outcome:
+    """Make a correction count once, however often it is sent.
+
+    Its receipt is saved in the same write as the change, so every server of the file sees it.
+    """
+    receipts = model.metadata.setdefault("server_receipts", [])
+    name, content = _digest(key), _digest(key + request)
+    for their_name, their_content, *outcome in receipts:
+        if their_name == name:
+            if their_content != content:
+                raise DataError("Another correction had this Idempotency-Key. Give each its own.")
+            return Outcome(*outcome)
+    done = change(model)
+    receipts[:] = [*receipts, [name, content, *done]][-_MOST_RECEIPTS:]
+    return done
+
+
+def _digest(text: str) -> str:
+    return blake2b(text.encode(errors="replace"), digest_size=10).hexdigest()
 
 
 def learn(request: LearnRequest, model: Estimator) -> None:
@@ -66,12 +89,12 @@ def _replace(model: Estimator, texts: list[str], labels: list[Any]) -> None:
     right: list[tuple[str, Any, float]] = []
     latest = dict(zip(fingerprints_of(model, texts), zip(texts, labels, strict=True), strict=True))
     for fingerprint, (text, label) in latest.items():
-        lessons = lessons_of(model, fingerprint)
-        others = [each for each in lessons if each.label != label]
+        learnt = copies_of(model, fingerprint)
+        others = [each for each in learnt if each.label != label]
         copies = [(text, each.label, each.weight) for each in others for _ in range(each.times)]
         wrong += copies
         if label is not None:
-            right += [(text, label, w) for _, _, w in copies] if lessons else [(text, label, 1.0)]
+            right += [(text, label, w) for _, _, w in copies] if learnt else [(text, label, 1.0)]
     for change, rows in (model.forget, wrong), (model.partial_fit, right):
         if rows:
             change(*map(list, zip(*rows, strict=True)))
@@ -88,9 +111,8 @@ def _typed(rows: list[Label | list[Label]], field: str, model: Estimator) -> lis
     def typed(label: Label | list[Label], row: int) -> Label:
         is_key = isinstance(label, str) and kind is not str
         with suppress(ValidationError):
-            if str(
-                value := reader.validate_json(str(label) if is_key else json.dumps(label))
-            ).strip():
+            value = reader.validate_json(str(label) if is_key else json.dumps(label))
+            if str(value).strip():
                 return value
         kinds = _KINDS[kind] + ", one for each text" * (not several)
         raise DataError(f"{field}[{row}] does not suit this model. Its labels are {kinds}.")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from pydantic_core import to_json
 
-from textbayes.deciding.policy import Decisions, drift_note, policy_of
+from textbayes.deciding.policy import Decisions, Policy, drift_note, policy_of
 from textbayes.errors import DataError, SettingsError, TextBayesError
 from textbayes.estimators.estimator import Estimator
 from textbayes.files.reading.spellings import class_named
@@ -21,7 +21,7 @@ from textbayes.server.limits import (
     check_size,
 )
 from textbayes.server.schemas import PredictRequest, SharesRequest
-from textbayes.server.taught import fingerprints_of, lessons_of
+from textbayes.server.taught import copies_of, fingerprints_of
 
 _NUMBER_BYTES = 24  # the longest double
 _SHARE_BYTES = 128  # without its group and its label
@@ -59,7 +59,7 @@ class Edition:
         return len(texts) * self._result_bytes
 
     def predict(self, request: PredictRequest) -> bytes:
-        self._check_answer_size(request.texts)
+        _check_answer_size(self.answer_bytes(request.texts))
         precision = request.precision
         policy = policy_of(
             request.min_confidence,
@@ -85,8 +85,7 @@ class Edition:
         numbers = groups.encode(by, 0) if by else None
         names: Sequence[Label | None] = groups.labels or [None]
         row_bytes = sum(len(json.dumps(name)) + _SHARE_BYTES for name in names)
-        size = len(names) * self._result_bytes + row_bytes * len(self.classes)
-        check_size("The size of the answer in bytes", size, MOST_ANSWER_BYTES)
+        _check_answer_size(len(names) * self._result_bytes + row_bytes * len(self.classes))
         results, note = self._model._shares([(texts, numbers)])
         rows = (
             json.dumps({"group": name, **share, "rows": count}).encode()
@@ -116,11 +115,11 @@ class Edition:
             yield b",".join([template] * len(numbers)) % tuple(cells)
 
     def explain(self, texts: list[str], label: Label | None = None) -> bytes:
-        self._check_answer_size(texts)
+        _check_answer_size(self.answer_bytes(texts))
         characters = sum(map(len, texts))
         check_size("The number of characters to explain", characters, MOST_EXPLAINED_CHARACTERS)
         label = None if label is None else class_named(str(label), self.classes)
-        predicted = _predicted(self._model._decide(texts, policy_of(None, None, None)))
+        predicted = _predicted(self._model._decide(texts, Policy()))
         columns = texts, *predicted, fingerprints_of(self._model, texts)
         return _results(
             to_json(
@@ -132,32 +131,23 @@ class Edition:
         )
 
     def _taught(self, fingerprint: int) -> dict[str, Any] | None:
-        lessons = lessons_of(self._model, fingerprint)
-        times = sum(each.times for each in lessons)
-        labels = [each.label for each in lessons]
+        learnt = copies_of(self._model, fingerprint)
+        times = sum(each.times for each in learnt)
+        labels = [each.label for each in learnt]
         labels = sorted(set().union(*labels)) if self.multilabel else labels
         return {"labels": labels, "times": times} if times else None
-
-    def _check_answer_size(self, texts: list[str]) -> None:
-        check_size("The size of the answer in bytes", self.answer_bytes(texts), MOST_ANSWER_BYTES)
 
     def _explanation(self, text: str, label: Label | None) -> dict[str, Any]:
         # Half a surrogate pair cannot be sent back. The model reads it as "?" too.
         why = self._model.explain(text.encode(errors="replace").decode(), label=label)
-        return {
-            "label": why.label,
+        return {name: value for name, value in vars(why).items() if name != "text"} | {
             "probabilities": dict(zip(self._keys, why.probabilities.values(), strict=True)),
-            "against": why.against,
-            "log_odds": why.log_odds,
-            "prior": why.prior,
-            "absence": why.absence,
-            "contributions": why.contributions,
-            "unknown": why.unknown,
-            "known": why.known,
             "segments": [segment._asdict() for segment in why.segments],
-            "familiar": why.familiar,
-            "wording": why.wording,
         }
+
+
+def _check_answer_size(size: int) -> None:
+    check_size("The size of the answer in bytes", size, MOST_ANSWER_BYTES)
 
 
 def _predicted(decisions: Decisions) -> tuple[list[Any], list[Any]]:

@@ -143,7 +143,7 @@ def _replaying(body: bytes, receive: Receive) -> Receive:
 
 
 async def _refuse(refusal: RefusalError, upload: _Upload, send: Send) -> None:
-    body = to_json({"detail": refusal.detail})
+    body = to_json({"detail": str(refusal)})
     await send(_start(refusal.status, body))
     await send({"type": "http.response.body", "body": body, "more_body": True})
     # Many clients read only when they have sent everything. Hanging up would hide the reason.

@@ -21,7 +21,6 @@ class RefusalError(Exception):
     def __init__(self, status: int, detail: str) -> None:
         super().__init__(detail)
         self.status = status
-        self.detail = detail
 
 
 def check_size(what: str, size: int, limit: int) -> None:

@@ -23,7 +23,7 @@ _HTTP_DETAILS = {
 def handle_problems(app: FastAPI) -> None:
     @app.exception_handler(RefusalError)
     async def refused(_: Request, error: RefusalError) -> JSONResponse:
-        return _problem(error.status, error.detail)
+        return _problem(error.status, str(error))
 
     @app.exception_handler(HTTPException)
     async def unroutable(_: Request, error: HTTPException) -> JSONResponse:

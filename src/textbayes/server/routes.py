@@ -17,7 +17,6 @@ from textbayes.server.corrections import Writer
 from textbayes.server.front import Front
 from textbayes.server.live import Change, LiveModel
 from textbayes.server.problems import handle_problems
-from textbayes.server.receipts import once
 
 _Request = TypeVar("_Request", schemas.LearnRequest, schemas.ForgetRequest)
 _Key = Annotated[
@@ -106,7 +105,7 @@ def _add_corrections(app: FastAPI, writer: Writer) -> None:
     ) -> schemas.Corrected:
         change: Change = partial(corrections.applied, partial(action, request))
         if key:
-            change = partial(once, key, repr(request), change)
+            change = partial(corrections.once, key, repr(request), change)
         outcome = await writer.correct(change)
         return schemas.Corrected(rows=len(request.texts), **outcome._asdict())
 

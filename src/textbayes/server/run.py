@@ -1,7 +1,6 @@
 """Start the server."""
 
 import errno
-import os
 import socket
 import sys
 from collections.abc import Iterable
@@ -17,15 +16,9 @@ from textbayes.server.routes import create_app
 
 
 def serve(
-    model_path: str | os.PathLike[str],
-    host: str = "127.0.0.1",
-    port: int = 8000,
-    token: str | None = None,
-    allowed_hosts: Iterable[str] = (),
+    model_path: str, host: str, port: int, token: str | None, allowed_hosts: Iterable[str]
 ) -> None:
     """Serve a model file until interrupted. With a `token`, its holders may correct the model."""
-    if not 0 <= port <= 65535:
-        raise SettingsError(f"There is no port {port}. Give --port a number from 0 to 65535.")
     if not host.strip():  # the system would take this for every address
         raise SettingsError("The host is empty. Give --host an address, such as 127.0.0.1.")
     url_host = f"[{host}]" if ":" in host else host

@@ -10,10 +10,7 @@ from textbayes.server.limits import MOST_EXPLAINED_TEXTS, MOST_TEXTS
 
 Texts = Annotated[list[str], Field(max_length=MOST_TEXTS, fail_fast=True)]
 Labels = Annotated[list[Label], Field(max_length=MOST_TEXTS, fail_fast=True)]
-Lessons = Annotated[
-    list[Label | list[Label]],
-    Field(max_length=MOST_TEXTS, fail_fast=True),
-]
+LabelsOrLists = Annotated[list[Label | list[Label]], Field(max_length=MOST_TEXTS, fail_fast=True)]
 Predicted = Annotated[
     Label | list[Label], Field(description="A list, likeliest first, if a text can have several.")
 ]
@@ -62,15 +59,17 @@ class ExplainRequest(_Request):
 
 class ForgetRequest(_Request):
     texts: Texts
-    labels: Lessons | None = Field(
+    labels: LabelsOrLists | None = Field(
         None, description="Without them, each text loses all that it is remembered to be taught."
     )
 
 
 class LearnRequest(_Request):
     texts: Texts
-    labels: Lessons
-    was: Lessons | None = Field(None, description="The labels that the texts were learnt with.")
+    labels: LabelsOrLists
+    was: LabelsOrLists | None = Field(
+        None, description="The labels that the texts were learnt with."
+    )
     replace: bool = Field(
         default=False,
         description="Each text ends with just this label, whatever it is remembered to be taught. "

@@ -8,10 +8,10 @@ from textbayes.counts.count_texts import ONE
 from textbayes.counts.fingerprints import COPIES, FINGERPRINT, LABEL, WEIGHTS
 from textbayes.estimators.estimator import Estimator
 from textbayes.inputs.chunks import pack_strings
-from textbayes.text.identify import blank_identities, identify_texts
+from textbayes.text.copies import identities_of
 
 
-class Lesson(NamedTuple):
+class Copies(NamedTuple):
     """The exact copies of a text that were learnt with one label, or one set of them."""
 
     label: Any  # a frozenset, where a text has several
@@ -21,34 +21,23 @@ class Lesson(NamedTuple):
 
 def fingerprints_of(model: Estimator, texts: list[str]) -> list[int]:
     chunk = pack_strings(list(map(model._text, texts)))
-    extractor, out = model._current_analyzer().extractor(), blank_identities(len(texts))
-
-    def step(first: int) -> tuple[int, int]:
-        reading = chunk.data, chunk.offsets, first, extractor.recipe, extractor.scratch
-        return identify_texts(*reading, out)
-
-    extractor.run(chunk, step)
-    return list(out.fingerprints.tolist())
+    return list(identities_of(model._current_analyzer().extractor(), chunk).fingerprints.tolist())
 
 
-def lessons_of(model: Estimator, fingerprint: int) -> list[Lesson]:
+def copies_of(model: Estimator, fingerprint: int) -> list[Copies]:
     counts = model._fitted().method.counts
     table = counts.fingerprints.table
     column = table[:, FINGERPRINT]  # NumPy would copy all of it to search it
     entries = table[bisect_left(column, fingerprint) : bisect_right(column, fingerprint)]
-    lessons = [
-        Lesson(counts.classes.labels[number], copies, weights / copies / ONE)
+    learnt = [
+        Copies(counts.classes.labels[number], copies, weights / copies / ONE)
         for number, copies, weights in entries[:, [LABEL, COPIES, WEIGHTS]].tolist()
     ]
-    if not (counts.multilabel and lessons):
-        return lessons
+    if not (counts.multilabel and learnt):
+        return learnt
     # Which copy had which labels is not kept, but any way of dealing them out has the same counts.
-    whole, *parts = lessons
+    whole, *parts = learnt
     return [
-        Lesson(
-            frozenset(part.label for part in parts if part.times >= last),
-            last - first,
-            whole.weight,
-        )
-        for first, last in pairwise(sorted({0, *(each.times for each in lessons)}))
+        Copies(frozenset(p.label for p in parts if p.times >= last), last - first, whole.weight)
+        for first, last in pairwise(sorted({0, *(each.times for each in learnt)}))
     ]

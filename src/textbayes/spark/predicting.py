@@ -22,7 +22,6 @@ _LABEL_TYPES: dict[type, types.DataType] = {
     bool: types.BooleanType(),
     float: types.DoubleType(),
 }
-_ADDED = "predicted", "confidence"
 _MOST_CELLS = 1 << 22  # of probabilities in one batch, however many classes there are
 
 
@@ -98,8 +97,8 @@ def _answer(
         missing = texts.is_null().to_numpy(zero_copy_only=False)
         decisions = model._decide(texts.fill_null(""), policy, "proba" if probabilities else None)
         answers = decisions.answers
-        for name, column in zip(_ADDED, _decided(decisions, classes, missing), strict=True):
-            batch = batch.append_column(name, column)
+        predicted, confidence = _decided(decisions, classes, missing)
+        batch = batch.append_column("predicted", predicted).append_column("confidence", confidence)
         if familiar:
             batch = batch.append_column("familiar", pa.array(answers.familiar, mask=missing))
         if probabilities:

@@ -6,10 +6,7 @@ import re
 from textbayes.errors import DataError
 from textbayes.files.formats.delimited import open_delimited
 from textbayes.files.formats.dialect import plain_separator
-from textbayes.files.formats.file_table import (
-    FileTable,
-    Request,
-)
+from textbayes.files.formats.file_table import FileTable, Request
 from textbayes.files.formats.folders import list_folder, open_texts
 from textbayes.files.formats.json_records import open_json, open_live_json, starts_with_row
 from textbayes.files.formats.lines import FASTTEXT_LABEL, open_fasttext, open_lines
@@ -30,6 +27,7 @@ INPUT_FORMATS = (
 )
 _SIGNATURES = {b"PAR1\x15": "parquet", b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx"}
 _EXTENSIONS = {"csv": "csv", "tsv": "csv", "json": "json", "jsonl": "json", "ndjson": "json"}
+_ARFF = re.compile(r"(?i)(\s*%.*\n)*+\s*@relation\s")
 _UNREAD = (b"%PDF-", b"BZh91AY", b"\xfd7zXZ", b"7z\xbc\xaf", b"ARROW1\0", b"SQLite format 3\0")
 
 
@@ -45,7 +43,7 @@ def open_table(source: Source, request: Request) -> FileTable:
         raise DataError(f"{source.name} is empty. Check the export that made it.")
     kind = request.format or _detect(source, request)
     if kind == "lines":
-        return open_lines(source, request)
+        return open_lines(source)
     may_stream = source.pipe and request.live and kind in ("json", "jsonl")
     if may_stream and starts_with_row(source, request):
         return open_live_json(source)
@@ -55,13 +53,13 @@ def open_table(source: Source, request: Request) -> FileTable:
     if kind == "parquet":
         from textbayes.files.formats.parquet import open_parquet
 
-        return open_parquet(source, request)
+        return open_parquet(source)
     if kind == "xlsx":
         from textbayes.files.formats.sheets import open_spreadsheet
 
         return open_spreadsheet(source, request)
     if kind == "fasttext":
-        return open_fasttext(source, request)
+        return open_fasttext(source)
     return (open_json if kind in ("json", "jsonl") else open_delimited)(source, request)
 
 
@@ -79,10 +77,7 @@ def _detect(source: Source, request: Request) -> str:
         return extension
     if extension not in _EXTENSIONS and is_mail(source.name, source.start):
         return "mail"
-    if (
-        re.match(r"(?i)(\s*%.*\n)*+\s*@relation\s", source.head)
-        and "@attribute" in source.head.lower()
-    ):
+    if _ARFF.match(source.head) and "@attribute" in source.head.lower():
         raise DataError(
             f"{source.name} is in Weka's ARFF format, which textbayes does not read. Open it in "
             "Weka's Explorer, and save it as CSV."

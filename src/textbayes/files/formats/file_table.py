@@ -109,3 +109,10 @@ def class_names(request: Request) -> set[str]:
 
 def is_number(cell: str) -> bool:
     return re.fullmatch(r"\s*[-+]?\d[\d.,]*\s*", cell) is not None
+
+
+def by_name_or_position(names: list[str], wanted: str) -> str | None:
+    """The name that is meant: in any letter case, or by its position from 1."""
+    spellings = {str(position): name for position, name in enumerate(names, 1)}
+    spellings |= {name.lower(): name for name in names}
+    return wanted if wanted in names else spellings.get(wanted.lower())

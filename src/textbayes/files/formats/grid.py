@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textbayes.errors import DataError
-from textbayes.files.arrow import added_names, count, is_blank, strings
+from textbayes.files.arrow import added_names, is_blank, strings
 from textbayes.files.formats.file_table import (
     LABEL_NAMES,
     Request,
@@ -60,9 +60,9 @@ class Layout:
 def _without(batch: pa.RecordBatch, tests: Iterator[pa.Array]) -> pa.RecordBatch:
     """Drop the rows that pass every test. Usually the first test shows that there are none."""
     passed = next(tests)
-    while count(passed) and (test := next(tests, None)) is not None:
+    while passed.true_count and (test := next(tests, None)) is not None:
         passed = pc.and_(passed, test)
-    return batch.filter(pc.invert(passed)) if count(passed) else batch
+    return batch.filter(pc.invert(passed)) if passed.true_count else batch
 
 
 def filled(row: Row) -> int:

@@ -119,38 +119,7 @@ def _open_document(source: Source) -> FileTable:
 
 def _document_rows(name: str, document: Any) -> list[Record]:
     if isinstance(document, dict):
-        values = list(document.values())
-        lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
-        tables = [value for value in lists.values() if isinstance(value[0], dict)]
-        splits = [key for key, value in lists.items() if isinstance(value[0], dict | list)]
-        is_row = "text" in document or (
-            "annotations" in lists and "data" in document.keys() - lists
-        )
-        if (
-            len(splits) > 1
-            and not is_row
-            and not TEXT_NAMES & set(map(plain, document))
-            and len(tables) != 1
-        ):
-            raise DataError(
-                f"{name} holds several lists of rows: {some(list(map(repr, splits)))}. Save each "
-                f"in a file of its own, as CSV or as a list of JSON objects such as {_EXAMPLE}."
-            )
-        if len(tables) == 1 and not is_row:  # {"data": [{...}, ...]}
-            document = tables[0]
-        elif (
-            len(splits) == len(lists) == 1
-            and not is_row
-            and not TEXT_NAMES & set(map(plain, document))
-        ):
-            document = lists[splits[0]]
-        elif values and all(isinstance(v, dict) for v in values) and _by_row_number(values[0]):
-            rows = dict.fromkeys(row for column in values for row in column)  # As pandas writes.
-            document = [{key: column.get(row) for key, column in document.items()} for row in rows]
-        elif not tables and values and all(_is_column(v, values[0]) for v in values):
-            document = [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
-        else:
-            document = [document]
+        document = _rows_in_object(name, document)
     if isinstance(document, list) and all(isinstance(row, str) for row in document):
         return [{"text": text} for text in document]
     if isinstance(document, list) and all(isinstance(row, dict | None) for row in document):
@@ -158,6 +127,31 @@ def _document_rows(name: str, document: Any) -> list[Record]:
     raise DataError(
         f"The rows of {name} are not JSON objects. Write each as {_EXAMPLE}, or save them as CSV."
     )
+
+
+def _rows_in_object(name: str, document: Record) -> list[Any]:
+    """An object may wrap a list of rows, hold a table's columns, or be one row itself."""
+    values = list(document.values())
+    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
+    tables = [value for value in lists.values() if isinstance(value[0], dict)]
+    splits = [key for key, value in lists.items() if isinstance(value[0], dict | list)]
+    is_row = "text" in document or ("annotations" in lists and "data" in document.keys() - lists)
+    if len(tables) == 1 and not is_row:  # {"data": [{...}, ...]}
+        return tables[0]
+    if not is_row and not TEXT_NAMES & set(map(plain, document)):
+        if len(splits) > 1:
+            raise DataError(
+                f"{name} holds several lists of rows: {some(list(map(repr, splits)))}. Save each "
+                f"in a file of its own, as CSV or as a list of JSON objects such as {_EXAMPLE}."
+            )
+        if len(splits) == len(lists) == 1:
+            return lists[splits[0]]
+    if values and all(isinstance(v, dict) for v in values) and _by_row_number(values[0]):
+        rows = dict.fromkeys(row for column in values for row in column)  # As pandas writes.
+        return [{key: column.get(row) for key, column in document.items()} for row in rows]
+    if not tables and values and all(_is_column(v, values[0]) for v in values):
+        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+    return [document]
 
 
 def _by_row_number(column: Record) -> bool:

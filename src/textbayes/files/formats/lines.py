@@ -6,14 +6,14 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textbayes.files.arrow import count, is_blank, one_string, string, strings, to_json
-from textbayes.files.formats.file_table import SAMPLE_ROWS, FileTable, Request
+from textbayes.files.arrow import is_blank, one_string, string, strings, to_json
+from textbayes.files.formats.file_table import SAMPLE_ROWS, FileTable
 from textbayes.files.formats.source import Source
 
 FASTTEXT_LABEL = r"(?:^|\s)__label__(?P<label>\S+)"
 
 
-def open_lines(source: Source, request: Request) -> FileTable:
+def open_lines(source: Source) -> FileTable:
     def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
         for block in source.blocks():
             yield pa.RecordBatch.from_arrays([_split(block.data)], ["text"])
@@ -23,7 +23,7 @@ def open_lines(source: Source, request: Request) -> FileTable:
     return FileTable(f"{source.encoding} text, one text a line", ["text"], sample, batches)
 
 
-def open_fasttext(source: Source, request: Request) -> FileTable:
+def open_fasttext(source: Source) -> FileTable:
     def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
         for block in source.blocks():
             lines = _split(block.data)
@@ -47,7 +47,7 @@ def _labels(lines: pa.Array) -> pa.Array:
     """Each line's label, or a list in JSON where it has several."""
     labels = pc.struct_field(pc.extract_regex(lines, FASTTEXT_LABEL), "label")
     several = pc.match_substring_regex(lines, FASTTEXT_LABEL + r".*\s__label__\S")
-    if not count(several):
+    if not several.true_count:
         return labels
     find = re.compile(FASTTEXT_LABEL, re.ASCII).findall
     listed = strings(to_json(find(line)) for line in lines.filter(several).to_pylist())

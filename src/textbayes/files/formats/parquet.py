@@ -6,13 +6,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from textbayes.errors import DataError
-from textbayes.files.formats.file_table import BATCH_BYTES, SAMPLE_ROWS, FileTable, Request
+from textbayes.files.formats.file_table import BATCH_BYTES, SAMPLE_ROWS, FileTable
 from textbayes.files.formats.source import Source
 
 _MAX_BATCH_ROWS = 1 << 16
 
 
-def open_parquet(source: Source, request: Request) -> FileTable:
+def open_parquet(source: Source) -> FileTable:
     with source.seekable() as file:
         parquet = _reader(file)
         metadata = parquet.metadata

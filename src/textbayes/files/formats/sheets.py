@@ -16,6 +16,7 @@ from textbayes.files.formats.file_table import (
     SAMPLE_ROWS,
     FileTable,
     Request,
+    by_name_or_position,
     in_groups,
 )
 from textbayes.files.formats.grid import Row, filled, find_layout, named_header
@@ -85,9 +86,7 @@ def _candidates(file: str, workbook: CalamineWorkbook, wanted: str | None) -> li
         sheets = workbook.sheets_metadata
         return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     names = workbook.sheet_names
-    by_position = {str(position): name for position, name in enumerate(names, 1)}
-    found = (by_position | {name.lower(): name for name in names}).get(wanted.lower())
-    if found is None:
+    if (found := by_name_or_position(names, wanted)) is None:
         listed = ", ".join(map(repr, names))
         raise DataError(f"{file} has no sheet {wanted!r}. Give --sheet one of: {listed}.")
     return [found]

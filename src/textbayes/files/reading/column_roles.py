@@ -1,5 +1,6 @@
 """Choose the text and label columns of a table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
@@ -67,23 +68,35 @@ def choose_columns(file: str, table: FileTable, request: Request) -> Roles:
         text = old_text
     if not label and set(old_label) <= set(free()):
         label = old_label
-    if (
-        weight is None
-        and (request.labelled or request.as_label)
-        and (old := _remembered_weight(table, request)) in free()
-    ):
+    if weight is None and (old := _remembered_weight(table, request)) in free():
         weight = old
     if not label and len(found := _usual(table, free(), "label", LABEL_NAMES)) == 1:
         label = found
     if not text and len(found := _usual(table, free(), "text", TEXT_NAMES)) == 1:
         text = found
 
-    left = [i for i in free() if table.values[i] and (table.header is None or table.header[i])]
+    text, label = _by_content(file, table, request, free(), text, label)
+    columns = Roles(text, label if request.labelled else [], was, weight)
+    if len(set(columns.used)) < len(columns.used):
+        raise DataError(f"One column of {file} was given twice: {columns.describe(table)}.")
+    return columns
+
+
+def _by_content(
+    file: str,
+    table: FileTable,
+    request: Request,
+    free: list[int],
+    text: list[int],
+    label: list[int],
+) -> tuple[list[int], list[int]]:
+    """Find among the `free` columns the text and the label, where they are not yet chosen."""
+    left = [i for i in free if table.values[i] and (table.header is None or table.header[i])]
     if not text and not label and len(left) == 2:
         label = _plainer_label(table, *left)
         text = [i for i in left if label and i not in label]
     if not text and len(table.names) == 1 and table.header is None:
-        text = free()
+        text = free
     if not text and len(found := [i for i in left if _could_be_text(table.values[i])]) == 1:
         text = found
     left = [i for i in left if i not in text]
@@ -94,11 +107,7 @@ def choose_columns(file: str, table: FileTable, request: Request) -> Roles:
         if len(left) != 1 or not (likely or request.label_separator):
             raise _undecided(file, table, "label", likely or left)
         label = left
-
-    columns = Roles(text, label if request.labelled else [], was, weight)
-    if len(set(columns.used)) < len(columns.used):
-        raise DataError(f"One column of {file} was given twice: {columns.describe(table)}.")
-    return columns
+    return text, label
 
 
 def _named(table: FileTable, name: str) -> list[int]:
@@ -112,8 +121,7 @@ def _find(file: str, table: FileTable, flag: str, wanted: str) -> int:
         return found[0]
     if wanted.isdecimal() and 1 <= int(wanted) <= len(table.names):
         return int(wanted) - 1
-    listed = _listed(table, list(range(len(table.names))))
-    raise DataError(f"{file} has no column {wanted!r}. Give {flag} one of: {listed}.")
+    raise DataError(f"{file} has no column {wanted!r}. Give {flag} one of: {_listed(table)}.")
 
 
 def _remembered(table: FileTable, request: Request) -> tuple[list[int], list[int]]:
@@ -133,7 +141,7 @@ def _remembered(table: FileTable, request: Request) -> tuple[list[int], list[int
 
 
 def _remembered_weight(table: FileTable, request: Request) -> int | None:
-    key = request.remembered.get("weight")
+    key = request.remembered.get("weight") if request.labelled or request.as_label else None
     if isinstance(key, str):
         return next(iter(_named(table, key)), None)
     same_shape = not table.header and len(table.names) == request.remembered.get("width")
@@ -180,9 +188,8 @@ def _length(table: FileTable, column: int) -> float:
 def _undecided(file: str, table: FileTable, role: str, candidates: list[int]) -> DataError:
     if not candidates:
         return DataError(
-            f"{file} has no {role} column ({table.how}; it has "
-            f"{_listed(table, list(range(len(table.names))))}). Add one, or check --separator "
-            "and --input-format."
+            f"{file} has no {role} column ({table.how}; it has {_listed(table)}). Add one, or "
+            "check --separator and --input-format."
         )
     several = " (repeat it to join several)" if role == "text" else " (repeat it for several)"
     return DataError(
@@ -191,12 +198,14 @@ def _undecided(file: str, table: FileTable, role: str, candidates: list[int]) ->
     )
 
 
-def _listed(table: FileTable, columns: list[int]) -> str:
+def _listed(table: FileTable, columns: Sequence[int] = ()) -> str:
+    """These columns, or else all."""
+
     def shown(i: int) -> str:
         name = repr(table.names[i]) if table.header else str(i + 1)
         return f"{name} (such as {table.values[i][0][:30]!r})" if table.values[i] else name
 
-    return some(list(map(shown, columns)), 30)
+    return some(list(map(shown, columns or range(len(table.names)))), 30)
 
 
 def _title(table: FileTable, column: int) -> str:

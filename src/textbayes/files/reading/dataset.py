@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
+from textbayes.arrays import Floats
 from textbayes.display import counted, some
 from textbayes.errors import DataError, LateListsError, SettingsError
-from textbayes.files.arrow import count, is_blank, lengths, strings, to_json
+from textbayes.files.arrow import is_blank, lengths, strings, to_json
 from textbayes.files.formats.detection import INPUT_FORMATS
 from textbayes.files.formats.dialect import checked_separator
 from textbayes.files.formats.file_table import Request
 from textbayes.files.formats.source import Source
 from textbayes.files.reading.input_file import FileBatch, InputFile, shared_schema
-from textbayes.files.reading.label_lists import LabelLists
+from textbayes.files.reading.label_cells import CellSplitter
 from textbayes.files.reading.spellings import Spellings
 from textbayes.inputs.labels import MOST_CLASSES
 from textbayes.inputs.late_lists import again_for_lists
@@ -106,7 +106,9 @@ def read(
 
 
 @dataclass
-class _Tally:
+class _Census:
+    """What one pass has met."""
+
     rows: int = 0
     unlabelled: int = 0
     blank: int = 0
@@ -120,15 +122,17 @@ class Dataset:
 
     def __init__(self, sources: list[Source], request: Request, keep_label_case: bool) -> None:
         self._request, self._keep_label_case = request, keep_label_case
-        self._lists = LabelLists(request)
+        self._splitter = CellSplitter(request)
         alone = len(sources) == 1
-        self._inputs = inputs = [InputFile(each, request, self._lists, alone) for each in sources]
+        self._inputs = inputs = [
+            InputFile(each, request, self._splitter, alone) for each in sources
+        ]
         self._labelled = request.labelled or request.as_label is not None
         self._schema = shared_schema(inputs) if request.keep_columns else None
         self._sizes = [each.source.size for each in inputs]
-        self._tally = _Tally()
+        self._census = _Census()
         first_labels = self._start()
-        if self._lists.find_separator():
+        if self._splitter.find_separator():
             first_labels = self._start()
         if len(first_labels) > 20 and _nearly_all(len(set(first_labels)), len(first_labels)):
             self._read_through()  # These may be ids. Find out before anyone works on them.
@@ -137,7 +141,7 @@ class Dataset:
         """Judge the first rows, and give their labels."""
         found = [each.first_labels() for each in self._inputs]
         if self._request.multilabel is None and any(several for _, several in found):
-            self._lists.several = True
+            self._splitter.several = True
         first_labels = [label for labels, _ in found for label in labels]
         self._spellings = Spellings(self._request.classes, first_labels, self._keep_label_case)
         return first_labels
@@ -150,7 +154,7 @@ class Dataset:
     @property
     def multilabel(self) -> bool:
         """Whether each row gives a list of labels. A late row with several can make it so."""
-        return self._lists.several
+        return self._splitter.several
 
     @property
     def description(self) -> str:
@@ -159,7 +163,7 @@ class Dataset:
         for each in self._inputs:
             files.setdefault(each.how, []).append(each.source.name)
         read = "; ".join(f"{some(names)} ({how})" for how, names in files.items())
-        cut = f", cut at {self._lists.separator!r}" if self._lists.separator else ""
+        cut = f", cut at {self._splitter.separator!r}" if self._splitter.separator else ""
         return f"{read}, with several labels a text{cut}" if self.multilabel else read
 
     @property
@@ -170,7 +174,7 @@ class Dataset:
     def remembered(self) -> dict[str, Any]:
         """The columns in use, as JSON for a model to keep and hand back to `read`."""
         first = self._inputs[0]
-        cut = {"label_separator": self._lists.separator} if self._lists.separator else {}
+        cut = {"label_separator": self._splitter.separator} if self._splitter.separator else {}
         return first.columns.to_remember(first.table) | cut
 
     @property
@@ -181,7 +185,7 @@ class Dataset:
     @property
     def row_count(self) -> int:
         """The rows that the latest pass has given so far."""
-        return self._tally.rows
+        return self._census.rows
 
     @property
     def progress(self) -> float | None:
@@ -197,13 +201,13 @@ class Dataset:
         notes = [note for each in self._inputs for note in each.notes]
         if rejected := sum(each.rejected for each in self._inputs):
             notes.append(f"Passed over {counted(rejected, 'row')} answered 'reject' or 'ignore'.")
-        if self._tally.unlabelled:
-            notes.append(f"Passed over {counted(self._tally.unlabelled, 'row')} with no label.")
-        if self._tally.empty_lists:
-            rows = counted(self._tally.empty_lists, "row")
+        if self._census.unlabelled:
+            notes.append(f"Passed over {counted(self._census.unlabelled, 'row')} with no label.")
+        if self._census.empty_lists:
+            rows = counted(self._census.empty_lists, "row")
             notes.append(f"Took {rows} with no label to have none of the labels.")
-        if self._tally.blank:
-            notes.append(f"Found {counted(self._tally.blank, 'row')} with no text.")
+        if self._census.blank:
+            notes.append(f"Found {counted(self._census.blank, 'row')} with no text.")
         merged = self._spellings.merged.items()
         if pairs := some([f"{a!r} as {b!r}" for a, b in merged if a + ".0" == b or a == b + ".0"]):
             notes.append(f"Labels that are the same whole number are one class: read {pairs}.")
@@ -215,7 +219,7 @@ class Dataset:
         if alike := self._spellings.alike:
             pairs = some([f"{one!r} and {other!r}" for one, other in alike])
             notes.append(f"Some labels look alike, but are different classes: {pairs}.")
-        return notes + self._lists.notes
+        return notes + self._splitter.notes
 
     @property
     def texts(self) -> list[str]:
@@ -228,7 +232,7 @@ class Dataset:
         return self._whole[1] if self._labelled else None
 
     @property
-    def weights(self) -> NDArray[np.float64] | None:
+    def weights(self) -> Floats | None:
         """Every weight, in memory."""
         return np.concatenate(self._whole[2]) if self._whole[2] else None
 
@@ -247,13 +251,13 @@ class Dataset:
         except LateListsError as late:
             if self._request.multilabel is False:
                 raise DataError(f"{late}. Keep one a row, or leave out --no-multilabel.") from None
-            self._lists.several = True
+            self._splitter.several = True
             self._start()
             advice = "though the first rows have one each. Read again, or give multilabel=True"
             raise LateListsError(f"{late}, {advice}.", self) from None
 
     def _batches(self) -> Iterator[FileBatch]:
-        tally = self._tally = _Tally()
+        census = self._census = _Census()
         has_mail = self.is_mail
         for each in self._inputs:
             each.source.progress = 0.0
@@ -261,35 +265,35 @@ class Dataset:
             for batch, unlabelled in each.batches(self._spellings, self._schema):
                 if has_mail and not each.is_mail:  # Its cells may hold raw messages too.
                     batch = replace(batch, texts=strings(mail_texts(batch.texts)))
-                tally.unlabelled += unlabelled
-                tally.rows += len(batch)
-                tally.blank += count(is_blank(batch.texts))
+                census.unlabelled += unlabelled
+                census.rows += len(batch)
+                census.blank += is_blank(batch.texts).true_count
                 if batch.labels is not None:
-                    batch = self._tallied(batch)
-                if len(tally.new_labels) > MOST_CLASSES:
+                    batch = self._counted(batch)
+                if len(census.new_labels) > MOST_CLASSES:
                     raise self._too_many_labels(f"more than the limit of {MOST_CLASSES:,} classes")
                 if len(batch):
                     yield batch
             each.source.progress = 1.0
-        if cell := self._lists.find_separator():
+        if cell := self._splitter.find_separator():
             raise LateListsError(f"The cell {cell[:60]!r} holds several labels")
-        if tally.rows > _FEWEST_ROWS_OF_IDS and _nearly_all(len(tally.new_labels), tally.labels):
+        if census.rows > _FEWEST_ROWS_OF_IDS and _nearly_all(len(census.new_labels), census.labels):
             raise self._too_many_labels(
-                f"{len(tally.new_labels):,} labels in {counted(tally.rows, 'row')}"
+                f"{len(census.new_labels):,} labels in {counted(census.rows, 'row')}"
             )
-        if not tally.rows or (self._labelled and not tally.labels and not self._request.classes):
+        if not census.rows or (self._labelled and not census.labels and not self._request.classes):
             raise DataError(f"No row has a label in {self.description}. Check --label.")
-        if self._labelled and tally.blank == tally.rows:
+        if self._labelled and census.blank == census.rows:
             raise DataError(f"No row has a text in {self.description}. Check --text.")
 
-    def _tallied(self, batch: FileBatch) -> FileBatch:
+    def _counted(self, batch: FileBatch) -> FileBatch:
         labels: Any = batch.labels
         flat = labels.flatten() if self.multilabel else labels
-        self._tally.labels += len(flat)
-        self._tally.new_labels |= self._spellings.unknown(flat)
+        self._census.labels += len(flat)
+        self._census.new_labels |= self._spellings.unknown(flat)
         if not self.multilabel:
             return batch
-        self._tally.empty_lists += int(np.count_nonzero(lengths(labels) == 0))
+        self._census.empty_lists += int(np.count_nonzero(lengths(labels) == 0))
         plain = pa.large_list(flat.type.value_type)
         was = None if batch.was is None else batch.was.cast(plain)
         return replace(batch, labels=labels.cast(plain), was=was)
@@ -299,7 +303,7 @@ class Dataset:
 
     @cached_property
     @again_for_lists
-    def _whole(self) -> tuple[list[str], list[Any], list[NDArray[np.float64]]]:
+    def _whole(self) -> tuple[list[str], list[Any], list[Floats]]:
         texts, labels, weights = [], [], []
         for batch in self:
             texts += batch.texts.to_pylist()

@@ -7,19 +7,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from textbayes.arrays import Ints
+from textbayes.arrays import Floats, Ints
 from textbayes.errors import DataError
 from textbayes.files.arrow import TEXT, as_text, joined, positions
 from textbayes.files.formats.detection import open_table
 from textbayes.files.formats.file_table import Request
 from textbayes.files.formats.source import Source
 from textbayes.files.reading.column_roles import choose_columns
+from textbayes.files.reading.label_cells import CellSplitter
 from textbayes.files.reading.label_columns import LabelColumns
-from textbayes.files.reading.label_lists import (
-    LabelLists,
-)
 from textbayes.files.reading.nested import text_column, with_paths
 from textbayes.files.reading.prodigy import ANSWER, answers_of
 from textbayes.files.reading.spellings import Spellings
@@ -32,12 +29,12 @@ class FileBatch:
     """Some rows of one file. A part that was not asked for is None."""
 
     file: str
-    rows: NDArray[np.int64]  # Each row's place in its file, from 1, not counting empty rows.
+    rows: Ints  # Each row's place in its file, from 1, not counting empty rows.
     texts: pa.LargeStringArray  # Valid UTF-8 with no nulls.
     # With no nulls. Each batch has its own dictionary. With several labels, both hold lists.
     labels: pa.DictionaryArray | pa.LargeListArray | None
     was: pa.DictionaryArray | pa.LargeListArray | None  # Null where the cell is blank.
-    weights: NDArray[np.float64] | None
+    weights: Floats | None
     columns: pa.RecordBatch | None  # The input's own.
 
     def __len__(self) -> int:
@@ -56,7 +53,9 @@ class FileBatch:
 class InputFile:
     """A file whose format and columns are settled."""
 
-    def __init__(self, source: Source, request: Request, lists: LabelLists, alone: bool) -> None:
+    def __init__(
+        self, source: Source, request: Request, splitter: CellSplitter, alone: bool
+    ) -> None:
         self.source = source
         self.table, request = with_paths(open_table(source, request), request)
         if not len(self.table.sample):
@@ -68,8 +67,8 @@ class InputFile:
         self._answers = answers_of(self.table, self.columns, request, alone)
         chosen, was = self.columns.label, [] if self.columns.was is None else [self.columns.was]
         name, table = source.name, self.table
-        self._labels = LabelColumns(name, table, chosen, request, lists, self._answers)
-        self._former = LabelColumns(name, table, was, request, lists) if was else None
+        self._labels = LabelColumns(name, table, chosen, request, splitter, self._answers)
+        self._former = LabelColumns(name, table, was, request, splitter) if was else None
         learnt_from = request.remembered.get("text", [])
         if len(learnt_from) > len(self.columns.text) and not request.text:
             self.notes.append(
@@ -133,11 +132,9 @@ class InputFile:
         name = self.table.names[position]
         return text_column(self.source.name, name, cells.column(name), rows)
 
-    def _weights(self, cells: pa.Array, rows: NDArray[np.int64]) -> NDArray[np.float64]:
+    def _weights(self, cells: pa.Array, rows: Ints) -> Floats:
         cells = pc.utf8_trim_whitespace(cells)
-        wrong = pc.indices_nonzero(pc.invert(pc.match_substring_regex(cells, _WEIGHT)))
-        if len(wrong):
-            first = wrong[0].as_py()
+        for first in positions(pc.invert(pc.match_substring_regex(cells, _WEIGHT)))[:1].tolist():
             raise DataError(
                 f"{self.source.name}, row {rows[first]}, has the weight "
                 f"{cells[first].as_py()[:30]!r}. --weight needs a number of 0 or more, such as "

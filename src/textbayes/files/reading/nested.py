@@ -29,7 +29,7 @@ from textbayes.files.formats.file_table import TEXT_NAMES, FileTable, Request, p
 from textbayes.files.formats.source import explained_read_errors
 
 # Where the label is, by the keys that show a file to be that tool's.
-_LABEL_PATHS = {
+_LABEL_PATHS: dict[tuple[str, ...], str] = {
     ("accept", "answer"): "accept",  # Prodigy's choices
     ("cats",): "cats",  # spaCy
     ("annotations", "data"): "annotations.result.value.choices",  # Label Studio
@@ -45,14 +45,8 @@ def with_paths(table: FileTable, request: Request) -> tuple[FileTable, Request]:
     old_texts, old_labels = request.remembered.get("text", []), request.remembered_labels
     asked = [*request.text, *request.label, request.was, request.weight]
     data_paths = _data_paths(table) if "data" in nested else []
-    label_path = next(
-        (
-            path
-            for keys, path in _LABEL_PATHS.items()
-            if keys[0] in nested and {*keys} <= {*table.names}
-        ),
-        None,
-    )
+    tools = (keys for keys in _LABEL_PATHS if keys[0] in nested and {*keys} <= {*table.names})
+    label_path = _LABEL_PATHS.get(next(tools, ()))
     paths = {
         name: steps
         for name in [*asked, *old_texts, *old_labels, *data_paths, label_path]
@@ -62,7 +56,6 @@ def with_paths(table: FileTable, request: Request) -> tuple[FileTable, Request]:
         if name == label_path
         or picked(table.sample.column(steps[0]), steps[1:]).null_count < len(table.sample)
     }
-
     label_paths = {*request.label, request.was, *old_labels, label_path} - {*request.text}
 
     def extended(batch: pa.RecordBatch, names: list[str]) -> pa.RecordBatch:
@@ -77,16 +70,26 @@ def with_paths(table: FileTable, request: Request) -> tuple[FileTable, Request]:
         return (extended(batch, names) for batch in table.batches(list(tops)))
 
     names = [*table.names, *paths]
-    has_label = bool({*old_labels} & {*names}) or ("label" in names and label_path != "accept")
+    sample = extended(table.sample, names)
+    table = replace(table, header=names, sample=sample, batches=batches, hidden=(*paths,))
+    return table, _with_usual_paths(request, names, label_path, data_paths)
+
+
+def _with_usual_paths(
+    request: Request, names: list[str], label_path: str | None, data_paths: list[str]
+) -> Request:
+    """Ask for the tool's own label and text, where nothing else says which columns they are."""
+    is_remembered = bool({*request.remembered_labels} & {*names})
+    has_label = is_remembered or ("label" in names and label_path != "accept")
     if request.labelled and label_path and not request.label and not has_label:
         request = replace(request, label=[label_path])
     usual = [path for path in data_paths if plain(path.removeprefix("data.")) in TEXT_NAMES]
     texts = [path for path in usual if path == "data.text"] or usual or data_paths
+    old_texts = request.remembered.get("text", [])
     has_text = any(plain(name) in TEXT_NAMES or name in old_texts for name in names)
     if len(texts) == 1 and not request.text and not has_text:
-        request = replace(request, text=texts)
-    sample = extended(table.sample, names)
-    return replace(table, header=names, sample=sample, batches=batches, hidden=(*paths,)), request
+        return replace(request, text=texts)
+    return request
 
 
 def is_nested(column: pa.Array) -> bool:

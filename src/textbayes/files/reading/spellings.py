@@ -98,9 +98,8 @@ def class_named(name: str, classes: Sequence[Label]) -> Label:
     """The class that a flag or a JSON key means, matched as a label in a file is."""
     spelled = {str(label): label for label in classes}
     with suppress(DataError):
-        name = (
-            name if name in spelled else Spellings(classes, [], keep_case=False).spell(name) or name
-        )
+        if name not in spelled:
+            name = Spellings(classes, [], keep_case=False).spell(name) or name
     if name not in spelled:
         raise unknown_class(name, classes)
     return spelled[name]
