@@ -9,9 +9,8 @@ import numpy as np
 from textbayes.arrays import Array, Bools, Floats, Ints
 from textbayes.counts.fingerprints import LABEL, entries_for, find_entries, first_entries
 from textbayes.estimators.auto import AutoNaiveBayes
-from textbayes.evaluation.copied_rows import SurveyedRows, survey_rows
-from textbayes.evaluation.folds import Corpus
-from textbayes.evaluation.suspect_lists import FEWEST_OTHERS, suspect_lists
+from textbayes.evaluation.corpus import Corpus
+from textbayes.evaluation.suspect_lists import suspect_lists
 from textbayes.inputs.chunks import Chunk, pack_bytes
 from textbayes.inputs.columns import Column
 from textbayes.inputs.examples import Batch, as_batches, example_chunks, repeatable
@@ -57,32 +56,44 @@ def audit(texts: Column, labels: Column | None = None, *, n_jobs: int | None = N
     """Judge each row by all the others. Without `labels`, `texts` is what `read` returns."""
     batches = repeatable(as_batches(texts, labels, None))
     if _holds_lists(batches):
-        return Audit(*suspect_lists(Corpus(batches), n_jobs))
+        return Audit(*suspect_lists(Corpus(batches, Classes()), n_jobs))
     method: TunedMethod = AutoNaiveBayes(n_jobs=n_jobs).fit(batches)._fitted().method
     if method.counts.multilabel:  # The first list came late.
         return audit(batches, n_jobs=n_jobs)
-    counts, blend = method.counts, method.blend
-    rows = survey_rows(method.analyzer, batches, counts.classes)
-    table, prepared, biases = rows.table, blend.prepare(counts), blend.biases(counts, None)
-
+    corpus = Corpus(batches, method.counts.classes)
     # By entry, which is a distinct text with one of its labels:
-    given = table[:, LABEL]
-    suggested, confidence, doubt = given.copy(), np.ones(len(table)), np.zeros(len(table))
-    against = np.zeros(len(table), np.bool_)
-    for chunk, numbers in _whole_groups(batches, rows):
-        learnt, everyone = (
-            entries_for(table, rows.fingerprints[numbers]),
-            np.ones(chunk.rows, np.bool_),
-        )
-        chosen = chunk, learnt, rows.groups[numbers], everyone
-        cases, _ = leave_groups_out(
-            method.analyzer, counts, prepared, *chosen, thread_count(n_jobs)
-        )
+    table, given = corpus.table, corpus.table[:, LABEL]
+    suggested, confidence, doubt, against = _judge_entries(method, corpus, thread_count(n_jobs))
+    against &= corpus.common_classes()[given]
+    sizes = np.diff(first_entries(table), append=len(table))
+    conflicting = sizes.repeat(sizes) > 1
+
+    entry_of = find_entries(table, corpus.fingerprints[corpus.texts], corpus.labels)
+    rows = np.flatnonzero((against | conflicting)[entry_of] & corpus.learnt)
+    rows = rows[np.argsort(-doubt[entry_of[rows]], kind="stable")]
+    names, at = label_array(corpus.classes.labels), entry_of[rows]
+    return Audit(rows, names[given[at]], names[suggested[at]], confidence[at], conflicting[at])
+
+
+def _judge_entries(
+    method: TunedMethod, corpus: Corpus, threads: int
+) -> tuple[Ints, Floats, Floats, Bools]:
+    """Leave each entry out with its copies.
+
+    Returns its likeliest class, the probability of that, how suspect its own label is, and whether
+    its words speak against that label.
+    """
+    counts, blend, table = method.counts, method.blend, corpus.table
+    prepared, biases = blend.prepare(counts), blend.biases(counts, None)
+    suggested, against = table[:, LABEL].copy(), np.zeros(len(table), np.bool_)
+    confidence, doubt = np.ones(len(table)), np.zeros(len(table))
+    for chunk, numbers in _whole_groups(corpus):
+        learnt = entries_for(table, corpus.fingerprints[numbers])
+        chosen = chunk, learnt, corpus.text_groups[numbers], np.ones(chunk.rows, np.bool_)
+        cases, _ = leave_groups_out(method.analyzer, counts, prepared, *chosen, threads)
         cases = cases.take(cases.candidates[:, 1] != NO_CLASS)
-        entries, words = (
-            find_entries(table, cases.fingerprints, cases.labels),
-            blend.evidence(cases),
-        )
+        entries = find_entries(table, cases.fingerprints, cases.labels)
+        words = blend.evidence(cases)
         leads = words + rival_leads(biases, cases.candidates)
         best = np.arange(len(leads)), leads.argmax(axis=1)
         lead = leads[best].clip(0)
@@ -93,22 +104,7 @@ def audit(texts: Column, labels: Column | None = None, *, n_jobs: int | None = N
         against[entries] = (lead > 0) & (words[best] >= _LEAST_EVIDENCE)
         # A label that every class beats is more suspect than one with a close relative.
         doubt[entries] = leads[best] + leads.mean(axis=1)
-
-    sizes = np.diff(first_entries(table), append=len(table))
-    conflicting = sizes.repeat(sizes) > 1
-    memberships = np.unique(rows.groups[rows.texts].astype(np.int64) << 16 | rows.labels)
-    against &= np.bincount(memberships & 0xFFFF)[given] > FEWEST_OTHERS
-    entry_of = find_entries(table, rows.fingerprints[rows.texts], rows.labels)
-    suspects = np.flatnonzero((against | conflicting)[entry_of] & rows.learnt)
-    suspects = suspects[np.argsort(-doubt[entry_of[suspects]], kind="stable")]
-    names, listed = label_array(counts.classes.labels), entry_of[suspects]
-    return Audit(
-        suspects,
-        names[given[listed]],
-        names[suggested[listed]],
-        confidence[listed],
-        conflicting[listed],
-    )
+    return suggested, confidence, doubt, against
 
 
 def _holds_lists(batches: Iterable[Batch]) -> bool:
@@ -116,20 +112,21 @@ def _holds_lists(batches: Iterable[Batch]) -> bool:
     return classes.multilabel
 
 
-def _whole_groups(batches: Iterable[Batch], rows: SurveyedRows) -> Iterator[tuple[Chunk, Ints]]:
+def _whole_groups(corpus: Corpus) -> Iterator[tuple[Chunk, Ints]]:
     """Each distinct text once, with its number. Only those with near-copies are held in memory."""
-    first = np.zeros(len(rows.texts), np.bool_)
-    learnt = np.flatnonzero(rows.learnt)
-    first[learnt[np.unique(rows.texts[learnt], return_index=True)[1]]] = True
-    alone = np.bincount(rows.groups)[rows.groups][rows.texts] == 1
+    first = np.zeros(len(corpus.texts), np.bool_)
+    learnt = np.flatnonzero(corpus.learnt)
+    first[learnt[np.unique(corpus.texts[learnt], return_index=True)[1]]] = True
+    alone = np.bincount(corpus.text_groups)[corpus.groups] == 1
     held: dict[int, bytes] = {}
-    for chunk, *_ in example_chunks(batches, Classes()):
+    for chunk, *_ in example_chunks(corpus.batches, Classes()):
         here = slice(chunk.first_row, chunk.first_row + chunk.rows)
         lone, grouped = (np.flatnonzero(first[here] & kind) for kind in (alone[here], ~alone[here]))
-        held.update(zip(rows.texts[here][grouped].tolist(), chunk.texts(grouped), strict=True))
-        yield chunk.take(lone), rows.texts[here][lone]
+        texts = corpus.texts[here]
+        held.update(zip(texts[grouped].tolist(), chunk.texts(grouped), strict=True))
+        yield chunk.take(lone), texts[lone]
     numbers = np.array(sorted(held), np.int64)
-    numbers = numbers[np.argsort(rows.groups[numbers], kind="stable")]
-    groups = rows.groups[numbers]
+    numbers = numbers[np.argsort(corpus.text_groups[numbers], kind="stable")]
+    groups = corpus.text_groups[numbers]
     for part in np.split(numbers, np.unique(groups.searchsorted(groups[::_TEXTS_AT_ONCE]))):
         yield pack_bytes([held[number] for number in part.tolist()]), part

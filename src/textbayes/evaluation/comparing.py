@@ -79,12 +79,7 @@ class Comparison(TabularDict[Any, Standing]):
 
     def __repr__(self) -> str:
         rows = [
-            [
-                str(name),
-                f"{each.score:.2%}",
-                f"{each.low:.2%} to {each.high:.2%}",
-                each.verdict,
-            ]
+            [str(name), f"{each.score:.2%}", f"{each.low:.2%} to {each.high:.2%}", each.verdict]
             for name, each in self.items()
         ]
         header = [f"Model, on {self.rows:,} rows", self.measure, "95% interval", "Against the best"]
@@ -146,7 +141,7 @@ def _mark(model: Estimator, batches: Iterable[Batch]) -> tuple[Array, int]:
         if not len(examples.labels):
             return
         if floors:
-            counts = Marked(examples, floors.reached(verdicts.matrix)).counts
+            counts = Marked(examples, verdicts.matrix, floors).counts
         else:
             counts = np.ones((len(examples.labels), 3), np.int8)
             counts[:, 0] = verdicts.best == examples.labels

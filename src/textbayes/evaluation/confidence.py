@@ -2,15 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from textbayes.arrays import Bools, Floats
 from textbayes.deciding.bounds import precision_curve
 
 CALIBRATION_BINS = 15
 CURVE_POINTS = 200
-TARGET_PERCENTS = (90, 95, 99)
+TARGETS = (0.9, 0.95, 0.99)
 
 
 @dataclass(frozen=True)
@@ -54,16 +55,14 @@ class Route:
         return f"needs about {self.rows_needed:,} rows" if self.rows_needed else "out of reach"
 
 
-def calibration_bins(
-    confidence: NDArray[np.float64], correct: NDArray[np.bool_]
-) -> tuple[CalibrationBin, ...]:
-    """Return those of the equal-width bins that hold a row."""
+def calibration(confidence: Floats, correct: Bools) -> dict[str, Any]:
+    """An evaluation's fields: those of the equal-width bins that hold a row, and the mean gap."""
     edges = np.linspace(0, 1, CALIBRATION_BINS + 1)
     bins = np.searchsorted(edges[1:-1], confidence)
     rows = np.bincount(bins)
     claimed = np.bincount(bins, weights=confidence)
     right = np.bincount(bins, weights=correct)
-    return tuple(
+    filled = tuple(
         CalibrationBin(
             low=float(edges[i]),
             high=float(edges[i + 1]),
@@ -73,44 +72,31 @@ def calibration_bins(
         )
         for i in np.flatnonzero(rows)
     )
+    gaps = sum(each.rows * abs(each.accuracy - each.confidence) for each in filled)
+    return {"calibration_error": gaps / len(correct), "calibration_bins": filled}
 
 
-class Thresholds:
-    """Every distinct result that a minimum confidence can give, from strictest to laxest."""
+def routing(confidence: Floats, correct: Bools, known: Bools, test_rows: int) -> dict[str, Any]:
+    """An evaluation's fields: a route to each target, and points spread evenly over coverage.
 
-    def __init__(
-        self, confidence: NDArray[np.float64], correct: NDArray[np.bool_], known: NDArray[np.bool_]
-    ) -> None:
-        self._curve = precision_curve(confidence[known], correct[known])
-        self._levels, self._rows = self._curve.levels, self._curve.rows
-        self._all_rows = len(confidence)
+    Each of the `test_rows` may have given several answers.
+    """
+    curve = precision_curve(confidence[known], correct[known])
+    levels = np.append(curve.levels, 0)
 
-    def routing(self, at_hand: int) -> tuple[Route, ...]:
-        """`at_hand` counts the test rows, each of which may have given several answers."""
-        return tuple(self._route(percent, at_hand) for percent in TARGET_PERCENTS)
+    def cutoff(place: int) -> Cutoff:
+        rows = int(curve.rows[place])
+        threshold = _short_threshold(*levels[place : place + 2].tolist())
+        return Cutoff(threshold, rows, rows / len(confidence), float(curve.precision[place]))
 
-    def curve(self) -> tuple[Cutoff, ...]:
-        """Return precision against coverage, at points spread evenly over coverage."""
-        if not len(self._levels):
-            return ()
-        wanted = np.linspace(1, self._rows[-1], CURVE_POINTS)
-        return tuple(self._cutoff(i) for i in np.unique(np.searchsorted(self._rows, wanted)))
+    def route(target: float) -> Route:
+        if (place := curve.laxest(target)) is None:
+            return Route(target, rows_needed=curve.rows_needed(target, test_rows))
+        return Route(target, **vars(cutoff(place)))
 
-    def _route(self, percent: int, at_hand: int) -> Route:
-        target = percent / 100
-        if (place := self._curve.laxest(target)) is None:
-            return Route(target, rows_needed=self._curve.rows_needed(target, at_hand))
-        return Route(target, **vars(self._cutoff(place)))
-
-    def _cutoff(self, index: int) -> Cutoff:
-        next_level = self._levels[index + 1] if index + 1 < len(self._levels) else 0.0
-        rows = int(self._rows[index])
-        return Cutoff(
-            min_confidence=_short_threshold(float(self._levels[index]), float(next_level)),
-            rows=rows,
-            share=rows / self._all_rows,
-            precision=float(self._curve.precision[index]),
-        )
+    spread = np.linspace(1, curve.rows[-1], CURVE_POINTS) if len(curve.rows) else np.zeros(0)
+    places = np.unique(np.searchsorted(curve.rows, spread)).tolist()
+    return {"routing": tuple(map(route, TARGETS)), "coverage_curve": tuple(map(cutoff, places))}
 
 
 def _short_threshold(kept: float, left_out: float) -> float:

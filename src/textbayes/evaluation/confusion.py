@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from textbayes.arrays import Ids
 from textbayes.inputs.labels import Label
 from textbayes.tabular import TabularDict
 
@@ -36,9 +36,7 @@ class Confusion:
     rows: int
 
 
-def confusions(
-    labels: tuple[Label, ...], truth: NDArray[np.int32], predicted: NDArray[np.int32]
-) -> tuple[Confusion, ...]:
+def confusions(labels: tuple[Label, ...], truth: Ids, predicted: Ids) -> tuple[Confusion, ...]:
     """Return the non-zero cells, largest first. Both arrays hold positions in `labels`."""
     cells, rows = np.unique(truth.astype(np.int64) * len(labels) + predicted, return_counts=True)
     order = np.argsort(-rows, kind="stable")

@@ -7,9 +7,10 @@ import numpy as np
 from textbayes.arrays import Floats, Ids
 from textbayes.estimators.estimator import Estimator
 from textbayes.evaluation.by_threshold import LEVELS
+from textbayes.evaluation.confidence import calibration, routing
 from textbayes.evaluation.list_result import MultilabelEvaluation, TopScores
 from textbayes.evaluation.marking import Marked, floors_of, micro_interval, micro_scores, mistakes
-from textbayes.evaluation.metrics import LOWEST_LOG_PROBA, Scoresheet, calibration, routing
+from textbayes.evaluation.metrics import LOWEST_LOG_PROBA, Scoresheet
 from textbayes.inputs.examples import Batch, Examples
 from textbayes.inputs.labels import Classes
 from textbayes.scoring.answers import highest
@@ -36,20 +37,17 @@ class ListScoresheet(Scoresheet):
         self._known = numbers = np.append(
             self._known, self._numbers(classes.labels[1 + len(self._known) :])
         )
-        given = self._floors.reached(log_odds)
-        marked = Marked(examples, given)
+        marked = Marked(examples, log_odds, self._floors)
         self._count_levels(marked, log_odds, numbers)
         self._count_loss(marked, log_odds, numbers)
         self._count_top(marked, log_odds)
         bare = np.flatnonzero(marked.counts[:, 1] == 0)
-        self._batches.append(
-            (
-                *(numbers[each] for each in (marked.truth, marked.given, *_taken(marked))),
-                *(given.probabilities, marked.right, known[marked.rows]),
-                *(confidence[bare], marked.is_true(bare, best[bare])),
-                *(marked.counts, known, learnt),
-            )
-        )
+        taken, taken_for = _taken(marked)
+        self._keep(counts=marked.counts, known=known, learnt=learnt)  # by row
+        self._keep(withheld=confidence[bare], were_true=marked.is_true(bare, best[bare]))
+        self._keep(truth=numbers[marked.truth], taken=numbers[taken], taken_for=numbers[taken_for])
+        self._keep(given=numbers[marked.given], confidence=marked.probabilities)  # by label given
+        self._keep(right=marked.right, trusted=known[marked.rows])
 
     def _count_levels(self, marked: Marked, log_odds: Floats, numbers: Ids) -> None:
         lists, probabilities = self._lowest.reached(log_odds)
@@ -58,7 +56,7 @@ class ListScoresheet(Scoresheet):
         np.add.at(self._levels, (numbers[lists.numbers], true, levels), 1)
 
     def _count_loss(self, marked: Marked, log_odds: Floats, numbers: Ids) -> None:
-        seen = marked.truth < log_odds.shape[1]
+        seen = marked.seen
         self._unseen.update(numbers[marked.truth[~seen]].tolist())
         against = log_odds.clip(LOWEST_LOG_PROBA, -LOWEST_LOG_PROBA)
         against[marked.true_rows[seen], marked.truth[seen]] *= -1
@@ -72,22 +70,22 @@ class ListScoresheet(Scoresheet):
         self._top[: top.shape[1], 1] += len(rows)
 
     def result(self) -> MultilabelEvaluation:
-        *pairs, counts, known, learnt = self._columns()
-        truth, given, taken, taken_for, confidence, right, trusted, withheld, were_true = pairs
+        kept = self._kept()
+        counts, learnt, confidence, right = kept.counts, kept.learnt, kept.confidence, kept.right
         hits, picks = self._top.cumsum(axis=0).T.tolist()
         unseen = None if learnt.all() else micro_scores(counts[~learnt], self._beta).f_score
         return MultilabelEvaluation(
-            **self._by_row(mistakes(counts) == 0, known, learnt),
-            **self._by_class(truth, given, right, (taken, taken_for)),
-            **calibration(np.append(confidence, withheld), np.append(right, were_true)),
-            **routing(confidence, right, trusted, len(counts)),
+            **self._by_row(mistakes(counts) == 0, kept.known, learnt),
+            **self._by_class(kept.truth, kept.given, right, (kept.taken, kept.taken_for)),
+            **calibration(np.append(confidence, kept.withheld), np.append(right, kept.were_true)),
+            **routing(confidence, right, kept.trusted, len(counts)),
             micro=micro_scores(counts, self._beta),
             micro_interval=micro_interval(counts, self._beta),
             micro_unseen=unseen,
             at_k=tuple(
-                TopScores(k, hits[k - 1] / picks[k - 1], hits[k - 1] / len(truth))
+                TopScores(k, hits[k - 1] / picks[k - 1], hits[k - 1] / len(kept.truth))
                 for k in RANKS
-                if self._top[k - 1, 1] and len(truth)
+                if self._top[k - 1, 1] and len(kept.truth)
             ),
             rows_without_labels=int(np.count_nonzero(counts[:, 1] == 0)),
         )

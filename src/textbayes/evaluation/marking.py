@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from textbayes.arrays import Array, Bools
+from textbayes.arrays import Array, Bools, Floats
 from textbayes.deciding.bounds import TWO_SIDED, lower_bound
 from textbayes.estimators.estimator import Estimator
 from textbayes.evaluation.confusion import Scores, scores_of
 from textbayes.inputs.examples import Examples
-from textbayes.scoring.given import Floors, Given
+from textbayes.scoring.given import Floors
+from textbayes.scoring.score_texts import JOINT
 
 
 def floors_of(model: Estimator, least: float | None = None) -> Floors:
@@ -18,9 +19,11 @@ def floors_of(model: Estimator, least: float | None = None) -> Floors:
 class Marked:
     """Labels are columns of the verdicts' matrix. Those that the model never saw lie beyond it."""
 
-    def __init__(self, examples: Examples, given: Given) -> None:
+    def __init__(self, examples: Examples, log_odds: Floats, floors: Floors) -> None:
+        lists, self.probabilities = floors.reached(log_odds)
+        self.rows, self.given = lists.rows(), lists.numbers
         self.true_rows, self.truth = examples.lists.rows(), examples.lists.numbers - 1
-        self.rows, self.given = given.lists.rows(), given.lists.numbers
+        self.seen = self.truth < log_odds.shape[1]
         self.right = self.is_true(self.rows, self.given)
         self.missed = ~np.isin(self.true_rows << 16 | self.truth, self.rows << 16 | self.given)
         each = self.rows[self.right], self.rows, self.true_rows

@@ -1,18 +1,19 @@
 """Gather predictions batch by batch, and turn them into an `Evaluation`."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from textbayes.arrays import Array, Bools, Floats, Ids, enlarged
+from textbayes.arrays import Array, Bools, Ids, enlarged
 from textbayes.deciding.bounds import interval
 from textbayes.errors import DataError, SettingsError
 from textbayes.estimators.estimator import Estimator
 from textbayes.evaluation.by_threshold import LEVELS, count_levels
-from textbayes.evaluation.confidence import Thresholds, calibration_bins
+from textbayes.evaluation.confidence import calibration, routing
 from textbayes.evaluation.confusion import ClassScores, average, confusions, scores_of
 from textbayes.evaluation.result import Evaluation
 from textbayes.inputs.examples import Batch, Examples
@@ -34,7 +35,7 @@ class Scoresheet:
             raise SettingsError(f"beta must be a number above 0, not {beta}. Use 1 for F1.")
         self._beta = float(beta)
         self._classes = Classes()
-        self._batches: list[tuple[Array, ...]] = []
+        self._parts: dict[str, list[Array]] = defaultdict(list)
         self._unseen: Counter[int] = Counter()
         self._loss = 0.0
         self._levels = np.zeros((0, 2, len(LEVELS)), np.int64)
@@ -54,20 +55,21 @@ class Scoresheet:
         best, confidence, known, log_proba, learnt, *_ = verdicts
         count_levels(log_proba, truth, numbers, self._levels)
         seen = truth < log_proba.shape[1]
-        self._batches.append((numbers[truth], numbers[best], confidence, known, learnt))
+        self._keep(truth=numbers[truth], given=numbers[best], confidence=confidence)
+        self._keep(known=known, learnt=learnt)
         self._unseen.update(numbers[truth[~seen]].tolist())
         of_truth = np.where(seen, log_proba[np.arange(len(truth)), truth * seen], -np.inf)
         self._loss -= of_truth.clip(LOWEST_LOG_PROBA, 0).sum()
 
     def result(self) -> Evaluation:
         """Return the figures for every row added so far."""
-        truth, predicted, confidence, known, learnt = self._columns()
-        correct = truth == predicted
+        kept = self._kept()
+        correct = kept.truth == kept.given
         return Evaluation(
-            **self._by_row(correct, known, learnt),
-            **self._by_class(truth, predicted, correct, (truth, predicted)),
-            **calibration(confidence, correct),
-            **routing(confidence, correct, known, len(truth)),
+            **self._by_row(correct, kept.known, kept.learnt),
+            **self._by_class(kept.truth, kept.given, correct, (kept.truth, kept.given)),
+            **calibration(kept.confidence, correct),
+            **routing(kept.confidence, correct, kept.known, len(correct)),
         )
 
     def _numbers(self, labels: list[Label]) -> Ids:
@@ -76,10 +78,15 @@ class Scoresheet:
         self._levels = enlarged(self._levels, len(self._classes))
         return numbers
 
-    def _columns(self) -> list[Array]:
-        if not any(len(batch[-1]) for batch in self._batches):
+    def _keep(self, **parts: Array) -> None:
+        for name, part in parts.items():
+            self._parts[name].append(part)
+
+    def _kept(self) -> SimpleNamespace:
+        """Under each name, all batches' parts as one array."""
+        if not any(map(len, self._parts["learnt"])):
             raise DataError("There are no rows to evaluate. Give at least one labelled text.")
-        return list(map(np.concatenate, zip(*self._batches, strict=True)))
+        return SimpleNamespace(**{name: np.concatenate(each) for name, each in self._parts.items()})
 
     def _by_row(self, correct: Bools, known: Bools, learnt: Bools) -> dict[str, Any]:
         rows, hits = len(correct), int(correct.sum())
@@ -118,14 +125,3 @@ class Scoresheet:
             "unseen_labels": {names[c]: self._unseen[c] for c in used if c in self._unseen},
             "_levels": self._levels[used],
         }
-
-
-def calibration(confidence: Floats, correct: Bools) -> dict[str, Any]:
-    bins = calibration_bins(confidence, correct)
-    gaps = sum(each.rows * abs(each.accuracy - each.confidence) for each in bins)
-    return {"calibration_error": gaps / len(correct), "calibration_bins": bins}
-
-
-def routing(confidence: Floats, correct: Bools, known: Bools, rows: int) -> dict[str, Any]:
-    thresholds = Thresholds(confidence, correct, known)
-    return {"routing": thresholds.routing(rows), "coverage_curve": thresholds.curve()}

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from textbayes.arrays import Ints
 from textbayes.display import one_line, text_table
 from textbayes.evaluation.by_threshold import OperatingPoints, operating_points
 from textbayes.evaluation.confidence import CalibrationBin, Cutoff, Route
@@ -46,7 +46,7 @@ class Evaluation:
     calibration_bins: tuple[CalibrationBin, ...]
     routing: tuple[Route, ...]
     coverage_curve: tuple[Cutoff, ...]
-    _levels: NDArray[np.int64] = field(compare=False)
+    _levels: Ints = field(compare=False)
     learnt_rows: int
     """The rows whose text the model remembers from training."""
     accuracy_unseen: float | None
@@ -57,13 +57,18 @@ class Evaluation:
     """Where those are many, the accuracy when a row's copies may be in training."""
 
     @property
-    def confusion_matrix(self) -> NDArray[np.int64]:
+    def confusion_matrix(self) -> Ints:
         """Row counts by true label (down) and predicted label (across), in `labels` order."""
         position = {label: i for i, label in enumerate(self.labels)}
         matrix = np.zeros((len(position), len(position)), dtype=np.int64)
         for cell in self.confusions:
             matrix[position[cell.true], position[cell.predicted]] = cell.rows
         return matrix
+
+    @property
+    def _mix_ups(self) -> list[Confusion]:
+        """The confusions that are mistakes, commonest first."""
+        return [cell for cell in self.confusions if cell.true != cell.predicted]
 
     def by_threshold(self, label: Label) -> OperatingPoints:
         """A class's precision, recall and false-positive rate, for each of some `thresholds`."""
@@ -141,8 +146,7 @@ class Evaluation:
     def _classes(self) -> str:
         largest = sorted(self.labels, key=lambda label: -self.per_class[label].support)
         shown = sorted(largest[:MOST_PRINTED_LABELS])
-        named = [(one_line(label), self.per_class[label]) for label in shown]
-        named += self._averages()
+        named = [(str(label), self.per_class[label]) for label in shown] + self._averages()
         rows = [
             [name, f"{s.precision:.2%}", f"{s.recall:.2%}", f"{s.f_score:.2%}", f"{s.support:,}"]
             for name, s in named
@@ -153,10 +157,9 @@ class Evaluation:
         return text_table([title, "Precision", "Recall", f"F{self.beta:g}", "Rows"], rows)
 
     def _mistakes(self) -> str:
-        wrong = [cell for cell in self.confusions if cell.true != cell.predicted]
         rows = [
             [f"{one_line(cell.true)} taken for {one_line(cell.predicted)}", f"{cell.rows:,}"]
-            for cell in wrong[:MOST_PRINTED_MISTAKES]
+            for cell in self._mix_ups[:MOST_PRINTED_MISTAKES]
         ]
         return text_table(["Commonest mistakes", "Rows"], rows) if rows else ""
 

@@ -2,20 +2,19 @@
 
 import math
 from collections import defaultdict
-from functools import partial
+from collections.abc import Iterable
 
 import numpy as np
 
 from textbayes.arrays import Array, Bools, Floats, Ints
 from textbayes.estimators.auto import AutoNaiveBayes
 from textbayes.estimators.estimator import Estimator
-from textbayes.evaluation.folds import Corpus
+from textbayes.evaluation.corpus import Corpus
 from textbayes.evaluation.marking import Marked, floors_of
-from textbayes.inputs.examples import Examples
+from textbayes.inputs.examples import Batch, Examples
 from textbayes.inputs.labels import Classes, Label
 from textbayes.scoring.score_texts import JOINT, Verdicts
 
-FEWEST_OTHERS = 3  # groups of copies in a class; with fewer, a text may just be unlike them
 _FOLDS = 5
 _LEAST_DOUBT = 2.0  # in log odds
 
@@ -28,22 +27,20 @@ def suspect_lists(corpus: Corpus, n_jobs: int | None) -> tuple[Ints, Array, Arra
     A label's absence is in doubt by its log odds. Its presence is by how far those lie below its
     prior, since a label that is given by a slip is as rare as the label itself.
     """
-    names, lists = corpus.classes.labels, corpus.rows.lists
-    memberships = np.unique(corpus.groups[lists.rows()].astype(np.int64) << 16 | lists.numbers)
-    common = {names[n] for n in np.flatnonzero(np.bincount(memberships & 0xFFFF) > FEWEST_OTHERS)}
+    names, lists = corpus.classes.labels, corpus.lists
+    common = {names[number] for number in np.flatnonzero(corpus.common_classes())}
     folds = max(min(_FOLDS, len(np.unique(corpus.groups))), 2)
     fold_of = corpus.deal(corpus.groups, folds)
     changes: dict[int, list[Change]] = defaultdict(list)
-    for fold, (model, rows) in enumerate(
-        corpus.trials(AutoNaiveBayes(n_jobs=n_jobs), fold_of, folds)
-    ):
-        doubter = _Doubter(model, common)
-        model._judge(rows, JOINT, partial(doubter.add, np.flatnonzero(fold_of == fold), changes))
+    for fold, trial in enumerate(corpus.trials(AutoNaiveBayes(n_jobs=n_jobs), fold_of, folds)):
+        rows = np.flatnonzero(fold_of == fold)
+        for row, change in _doubts(*trial, common):
+            changes[int(rows[row])].append(change)
 
     conflicting = _conflicting(corpus)
     surest = {row: max(changes[row])[:2] for row in changes}
     surest = dict.fromkeys(np.flatnonzero(conflicting).tolist(), (0.0, math.nan)) | surest
-    suspects = np.array([row for row in sorted(surest) if corpus.rows.learnt[row]], np.int64)
+    suspects = np.array([row for row in sorted(surest) if corpus.learnt[row]], np.int64)
     doubt, confidence = np.array([surest[row] for row in suspects.tolist()]).reshape(-1, 2).T
     order = np.argsort(-doubt, kind="stable")
     suspects = suspects[order]
@@ -56,40 +53,35 @@ def suspect_lists(corpus: Corpus, n_jobs: int | None) -> tuple[Ints, Array, Arra
     return suspects, before, after, confidence[order], conflicting[suspects]
 
 
-class _Doubter:
-    def __init__(self, model: Estimator, common: set[Label]) -> None:
-        documents = model.class_documents_
-        self._names = list(documents)
-        self._likely = floors_of(model, 1 / (1 + math.exp(-_LEAST_DOUBT)))
-        self._priors = np.log([*documents.values()]) - math.log(model._fitted().method.counts.texts)
-        self._common = np.array([label in common for label in documents])
+def _doubts(
+    model: Estimator, batches: Iterable[Batch], common: set[Label]
+) -> list[tuple[int, Change]]:
+    """The changes that a model would make, with their rows."""
+    documents, found = model.class_documents_, []
+    names, is_common = list(documents), np.array([label in common for label in documents])
+    likely = floors_of(model, 1 / (1 + math.exp(-_LEAST_DOUBT)))
+    priors = np.log([*documents.values()]) - math.log(model._fitted().method.counts.texts)
 
-    def add(
-        self,
-        places: Ints,
-        changes: dict[int, list[Change]],
-        examples: Examples,
-        _: Classes,
-        verdicts: Verdicts,
-    ) -> None:
-        """`places` gives the fold's rows their numbers in the corpus."""
+    def add(examples: Examples, _: Classes, verdicts: Verdicts) -> None:
         log_odds = verdicts.matrix
-        marked = Marked(examples, self._likely.reached(log_odds))
-        seen = marked.truth < log_odds.shape[1]
+        marked = Marked(examples, log_odds, likely)
         for rows, labels, present in (
             (marked.rows[~marked.right], marked.given[~marked.right], False),
-            (marked.true_rows[seen], marked.truth[seen], True),
+            (marked.true_rows[marked.seen], marked.truth[marked.seen], True),
         ):
             odds = -log_odds[rows, labels] if present else log_odds[rows, labels]
-            doubts = odds + self._priors[labels] if present else odds
-            judged = verdicts.known[rows] & self._common[labels]
+            doubts = odds + priors[labels] if present else odds
+            judged = verdicts.known[rows] & is_common[labels]
             for i in np.flatnonzero(judged & (doubts >= _LEAST_DOUBT)):
-                change = doubts[i], 1 / (1 + math.exp(-odds[i])), self._names[labels[i]]
-                changes[int(places[examples.texts.first_row + rows[i]])].append(change)
+                change = doubts[i], 1 / (1 + math.exp(-odds[i])), names[labels[i]]
+                found.append((examples.texts.first_row + rows[i], change))
+
+    model._judge(batches, JOINT, add)
+    return found
 
 
 def _conflicting(corpus: Corpus) -> Bools:
     """By row, whether an identical text has other labels."""
-    texts, lists = corpus.rows.texts, corpus.rows.lists
+    texts, lists = corpus.texts, corpus.lists
     pairs, rows = np.unique(texts[lists.rows()] << 16 | lists.numbers, return_counts=True)
     return np.isin(texts, pairs[rows < np.bincount(texts)[pairs >> 16]] >> 16)

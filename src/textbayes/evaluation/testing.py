@@ -9,12 +9,13 @@ from textbayes.arrays import Array
 from textbayes.errors import SettingsError
 from textbayes.estimators.estimator import Estimator
 from textbayes.estimators.options import whole_number
-from textbayes.evaluation.folds import Corpus, Trial
+from textbayes.evaluation.corpus import Corpus, Trial
 from textbayes.evaluation.list_metrics import ListScoresheet
 from textbayes.evaluation.metrics import Scoresheet
 from textbayes.evaluation.result import Evaluation
 from textbayes.inputs.columns import Column
 from textbayes.inputs.examples import as_batches, repeatable
+from textbayes.inputs.labels import Classes
 from textbayes.inputs.late_lists import again_for_lists
 from textbayes.tuning.estimate import FEWEST_COPIES
 
@@ -44,7 +45,7 @@ def cross_validate(
     """
     if whole_number("folds", folds) < 2:
         raise SettingsError(f"folds is {folds}. Use at least 2.")
-    corpus = Corpus(repeatable(as_batches(texts, labels, None)))
+    corpus = Corpus(repeatable(as_batches(texts, labels, None)), Classes())
 
     def measure(units: Array) -> Evaluation:
         trials = corpus.trials(estimator, corpus.deal(units, folds), folds)
@@ -55,7 +56,7 @@ def cross_validate(
     result = replace(measure(groups), copied_rows=copied)
     if copied < FEWEST_COPIES * len(groups):
         return result
-    in_turn = np.lexsort((corpus.strata, corpus.rows.texts, groups)).argsort()
+    in_turn = np.lexsort((corpus.strata, corpus.texts, groups)).argsort()
     return result._with_copies(measure(in_turn))
 
 

@@ -107,11 +107,10 @@ def _wrong(examples: Examples, verdicts: Verdicts) -> _Errors:
 
 
 def _slips(examples: Examples, verdicts: Verdicts, floors: Floors) -> Iterator[_Errors]:
-    marked = Marked(examples, floors.reached(verdicts.matrix))
-    learnt = marked.truth < verdicts.matrix.shape[1]
+    marked = Marked(examples, verdicts.matrix, floors)
     for missed, rows, labels, chosen in (
         (False, marked.rows, marked.given, ~marked.right),
-        (True, marked.true_rows, marked.truth, marked.missed & learnt),
+        (True, marked.true_rows, marked.truth, marked.missed & marked.seen),
     ):
         log_odds = verdicts.matrix[rows[chosen], labels[chosen]] * (-1 if missed else 1)
         yield _Errors(missed, rows[chosen], labels[chosen] + 1, log_odds, log_odds)

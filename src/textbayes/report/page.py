@@ -2,15 +2,16 @@
 
 import os
 import shlex
-from collections.abc import Mapping
-from typing import Any
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import jinja2
 from markupsafe import Markup, escape
 
 from textbayes import __version__
 from textbayes.deciding.bounds import interval
-from textbayes.display import percent, shortened, some
+from textbayes.display import counted, percent, shortened, some
 from textbayes.estimators.estimator import Estimator
 from textbayes.evaluation.by_threshold import OperatingPoints
 from textbayes.evaluation.comparing import Comparison
@@ -19,7 +20,6 @@ from textbayes.explain.names import is_punctuation, plain_name
 from textbayes.files.atomic import atomic_write
 from textbayes.files.reading.dataset import Dataset
 from textbayes.inputs.labels import Label
-from textbayes.report.matrix import matrix_rows, most_confused
 from textbayes.report.mistakes import surest_mistakes
 
 _CLASSES_IN_VIEW = 20  # more are folded away
@@ -27,6 +27,12 @@ _MOST_CLASSES_IN_MATRIX = 100
 _MOST_CLASSES_LISTED = 500
 _COMMONEST_MISTAKES = 10
 _WORDS_PER_CLASS, _SPARE_WORDS = 8, 2
+
+
+class _MatrixRow(NamedTuple):
+    label: Label
+    cells: list[int]
+    total: int  # with the rows that were taken for a class which the matrix leaves out
 
 
 def write_report(
@@ -62,21 +68,35 @@ def _figures(evaluation: Evaluation) -> dict[str, Any]:
     labels, scores = evaluation.labels, evaluation.per_class
     many = len(labels) > _CLASSES_IN_VIEW
     weakest = sorted(labels, key=lambda label: (scores[label].f_score, -scores[label].support))
-    in_view = most_confused(evaluation, _CLASSES_IN_VIEW) if many else labels
+    in_view = _most_confused(evaluation) if many else labels
     has_whole_matrix = many and len(labels) <= _MOST_CLASSES_IN_MATRIX and not evaluation.multilabel
-    wrong = [cell for cell in evaluation.confusions if cell.true != cell.predicted]
     return {
         "version": __version__,
         "evaluation": evaluation,
         "many": many,
         "intervals": _intervals(evaluation),
         "classes": weakest[:_MOST_CLASSES_LISTED] if many else labels,
-        "matrix": None if evaluation.multilabel else matrix_rows(evaluation, in_view),
-        "whole_matrix": matrix_rows(evaluation, labels) if has_whole_matrix else None,
-        "commonest": wrong[:_COMMONEST_MISTAKES],
-        "wrong_rows": sum(cell.rows for cell in wrong),
+        "matrix": None if evaluation.multilabel else _matrix(evaluation, in_view),
+        "whole_matrix": _matrix(evaluation, labels) if has_whole_matrix else None,
+        "commonest": evaluation._mix_ups[:_COMMONEST_MISTAKES],
+        "wrong_rows": sum(cell.rows for cell in evaluation._mix_ups),
         "largest_class": max((each.support for each in scores.values()), default=0),
     }
+
+
+def _matrix(evaluation: Evaluation, labels: Sequence[Label]) -> list[_MatrixRow]:
+    counts = Counter({(cell.true, cell.predicted): cell.rows for cell in evaluation.confusions})
+    scores = evaluation.per_class
+    return [
+        _MatrixRow(true, [counts[true, given] for given in labels], scores[true].support)
+        for true in labels
+    ]
+
+
+def _most_confused(evaluation: Evaluation) -> list[Label]:
+    """The classes in the commonest mistakes, in an order that keeps each pair close."""
+    pairs = [label for cell in evaluation._mix_ups for label in (cell.true, cell.predicted)]
+    return list(dict.fromkeys([*pairs, *evaluation.labels]))[:_CLASSES_IN_VIEW]
 
 
 def _templates() -> jinja2.Environment:
@@ -89,6 +109,7 @@ def _templates() -> jinja2.Environment:
     )
     templates.filters |= {
         "percent": percent,
+        "counted": counted,
         "number": "{:,}".format,
         "breakable": _breakable,
         "plain": plain_name,
