@@ -9,7 +9,7 @@ import sys
 import numpy as np
 import pyarrow as pa
 import pytest
-from corpus import TINY, generate, tagged
+from corpus import TINY, generate, tagged, word_vectors, write_vectors
 from letters import letter, write_maildirs
 
 import textbayes
@@ -69,6 +69,16 @@ def test_several_labels_give_the_one_machine_model_and_its_answers(spark, file_o
     assert [row.predicted for row in rows] == [None, *model.predict(new)]
     for row, top in zip(rows[1:], model.predict_top(new, 5)[1], strict=True):
         assert row.confidence == pytest.approx(top[: len(row.predicted)])
+
+
+def test_vectors_give_the_one_machine_model_and_executors_need_no_file(spark, file_of, tmp_path):
+    path = write_vectors(tmp_path / "vectors.txt", word_vectors(4))
+    model = fit(textbayes.AutoNaiveBayes(vectors=path), frame(spark, TRAIN).repartition(3))
+    assert file_of(model) == file_of(textbayes.AutoNaiveBayes(vectors=path).fit(*TRAIN))
+    path.unlink()
+    new = generate(100, 4, words=3000, seed=1)
+    rows = predict(model, frame(spark, new)).collect()
+    assert [row.confidence for row in rows] == pytest.approx(model.answer(new.texts).confidence)
 
 
 def test_rows_are_read_once_and_the_driver_gets_one_tally(spark, file_of, monkeypatch):

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 import pytest
-from corpus import TINY, generate
+from corpus import TINY, generate, tagged
 
 from textbayes import AutoNaiveBayes, NaiveBayes
 from textbayes.errors import SettingsError
@@ -80,6 +80,17 @@ def test_picked_texts_give_no_false_estimate_and_no_timid_model(rounds, count, s
         model = reopened(model) if saved else model
     assert model.tuning_.accuracy is None
     assert model.answer(TEST.texts).confidence.mean() == pytest.approx(model.score(*TEST), abs=0.05)
+
+
+def test_with_several_labels_picks_lie_at_the_threshold_and_give_no_estimate():
+    (texts, lists), seed = tagged(8000, labels=5, seed=1), tagged(400, labels=5, seed=0)
+    model = AutoNaiveBayes().fit(*seed)
+    assert model.tuning_.micro_f1 is not None
+    picks = model.suggest(texts, 150)
+    distances = abs(model.predict_proba(texts) - model.threshold_).min(axis=1)
+    assert distances[picks].max() < np.quantile(distances, 0.25)
+    model.partial_fit([texts[row] for row in picks], [lists[row] for row in picks])
+    assert model.tuning_.micro_f1 is None
 
 
 def test_texts_that_nobody_picked_still_give_an_estimate():

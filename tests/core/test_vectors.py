@@ -59,7 +59,7 @@ def test_vectors_that_say_nothing_are_not_trusted(tmp_path):
 
 
 def test_an_unseen_word_scores_as_its_vector_points_to_the_centroid(tmp_path):
-    """The formula of docs/vectors.md, in plain NumPy. Letters alone have no fragments."""
+    """The formula of docs/auto.md, in plain NumPy. Letters alone have no fragments."""
     path = write_vectors(
         tmp_path / "v.txt", dict(zip("abcdez", word_vectors(3).values(), strict=False))
     )
@@ -118,6 +118,23 @@ def test_order_threads_learning_forgetting_and_merging_give_one_fit(vectors, fil
         fit(corpus.plus(TEST)).forget(*TEST),
     ):
         assert_allclose(changed.predict_proba(TEST.texts), expected, atol=1e-6)
+
+
+def test_vectors_help_with_several_labels_too(vectors, reopened):
+    def in_pairs(corpus):
+        texts, labels = (zip(each[::2], each[1::2], strict=True) for each in corpus)
+        return list(map(" ".join, texts)), [sorted(set(pair)) for pair in labels]
+
+    train, (texts, lists) = (
+        in_pairs(FEW.plus(TEST.take(slice(50)))),
+        in_pairs(TEST.take(slice(50, None))),
+    )
+    plain, model = AutoNaiveBayes().fit(*train), AutoNaiveBayes(vectors=vectors).fit(*train)
+    assert model.score(texts, lists) > plain.score(texts, lists) + 0.05
+    assert_allclose(reopened(model).predict_proba(texts), model.predict_proba(texts), atol=1e-9)
+    explanation = model.explain(texts[0])
+    parts = sum(each.evidence for each in explanation.contributions)
+    assert explanation.prior + parts == pytest.approx(explanation.log_odds)
 
 
 def test_only_models_with_the_same_vectors_merge(model, vectors, tmp_path, reopened):

@@ -30,6 +30,7 @@ from textbayes.vocabulary.vocabulary import Vocabulary
 
 MOST_SUGGESTIONS = 100_000
 _SHORTLIST, _SHORTEST_LIST = 10, 100  # texts for each one wanted, and in all
+_MOST_ALIKE = 20  # one in so many of them may be the same in all that the model knows
 _BLOCK = 1500  # texts that are compared with each other
 _BUCKETS = 1 << 10  # that their words are hashed into
 _UNREADABLE = 5.0  # added to the margin of a text without a known word, which may well be junk
@@ -110,14 +111,16 @@ def _shortlisted(parts: list[_Texts], learnt_anchors: Ints, size: int) -> tuple[
     texts = _Texts._make(map(np.concatenate, zip(*parts, strict=True)))
     texts = texts.take(np.lexsort((texts.positions, texts.margins)))
     texts = texts.take(_firsts(texts.fingerprints))
-    new = _firsts(texts.anchors) & _firsts(texts.readings) & ~np.isin(texts.anchors, learnt_anchors)
+    new = _firsts(texts.anchors) & ~np.isin(texts.anchors, learnt_anchors)
+    new &= _firsts(texts.readings, size // _MOST_ALIKE)
     order = np.argsort(~new, kind="stable")[:size]
     return texts.take(order), ~new[order]
 
 
-def _firsts(values: Array) -> Bools:
-    firsts = np.zeros(len(values), np.bool_)
-    firsts[np.unique(values, return_index=True)[1]] = True
+def _firsts(values: Array, most: int = 1) -> Bools:
+    """Whether each is among the first `most` that have its value."""
+    order, firsts = np.argsort(values, kind="stable"), np.ones(len(values), np.bool_)
+    firsts[order[most:]] = values[order[most:]] != values[order[:-most]]
     return firsts
 
 

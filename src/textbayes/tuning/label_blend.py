@@ -11,7 +11,7 @@ from textbayes.counts.rows import Owners
 from textbayes.deciding.suggesting import margins_from
 from textbayes.inputs.labels import EVERY_TEXT, Label
 from textbayes.methods.balance import ByClass, class_factors, values_by_class
-from textbayes.scoring.weights import KNEE, Weights
+from textbayes.scoring.weights import KNEE, Weights, tapered
 from textbayes.tuning.blend import Blend
 from textbayes.tuning.cases import NO_CLASS, TOKENS, Cases
 from textbayes.tuning.evidence import Prepared
@@ -64,10 +64,8 @@ class LabelBlend(Blend):
         evidence = cases.scores(self.mix - shared) * slopes + cases.scores(shared)
         evidence *= cases.facts[:, [TOKENS]].clip(1, common.longest) ** common.stretch
         evidence *= (1 + evidence.max(axis=1, keepdims=True).clip(0) / KNEE) ** -self.compression
-        log_odds = np.where(
-            labels == NO_CLASS, -np.inf, evidence + self.biases(counts, None)[labels]
-        )
-        return margins_from(common.threshold, log_odds)
+        log_odds = tapered(evidence + self.biases(counts, None)[labels], common.taper)
+        return margins_from(common.threshold, np.where(labels == NO_CLASS, -np.inf, log_odds))
 
     def _blank(self, counts: Counts, class_weight: ByClass) -> Floats:
         log_factors = np.log(class_factors(class_weight, counts))
