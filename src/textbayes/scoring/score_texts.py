@@ -96,7 +96,7 @@ def _knows_a_word(
     return known
 
 
-@helper
+@inline
 def _add_pieces(
     weights: Weights, scratch: Scratch, words: int, known: int, value: float, count: int
 ) -> int:
@@ -113,8 +113,9 @@ def _add_pieces(
             scratch.ids[index] += weights.first_fragment
             scratch.cells[index] = token
         end, cuts = end + pieces, cuts + max(pieces - 1, 0)
+    value *= fading(cuts, known)
     for index in range(count, end):
-        scratch.values[index] = value * fading(cuts, known)
+        scratch.values[index] = value
     return end
 
 

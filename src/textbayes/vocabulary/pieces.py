@@ -7,7 +7,7 @@ a small table tells, by a hash of four bytes, the lengths of the pieces that sta
 import numpy as np
 
 from textbayes.arrays import Array, Bytes, Ids, Ints
-from textbayes.jit.compiling import helper, inline, kernel
+from textbayes.jit.compiling import inline, kernel
 from textbayes.jit.intrinsics import load8, lowest_bit
 from textbayes.vocabulary.fragments import SPARE_BYTES
 from textbayes.vocabulary.hash_table import ABSENT, HashTable, look_up, write_spelling
@@ -42,7 +42,7 @@ def lengths_of(pieces: Vocabulary) -> Ints:
     return lengths if lengths.any() else NO_LENGTHS
 
 
-@helper
+@inline
 def cut_word(pieces: HashTable, lengths: Ints, text: Bytes, end: int, out: Ids) -> int:
     """Write the pieces of the word from `text[1]` to `end`, and return how many."""
     text[0] = 32
