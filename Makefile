@@ -1,4 +1,4 @@
-# Each target makes the virtual environment that it needs. Only Python 3.11+ and make are required.
+# Each target makes the virtual environment that it needs. Only Python 3.14+ and make are required.
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
