@@ -18,7 +18,7 @@ class Split(NamedTuple):
     def megabytes(self) -> float:
         return sum(len(text.encode()) for text in self.texts) / 1e6
 
-    def take(self, rows: Iterable[int]) -> "Split":
+    def take(self, rows: Iterable[int]) -> Split:
         return Split([self.texts[row] for row in rows], [self.labels[row] for row in rows])
 
     def drawn(self, per_class: int, seed: int) -> list[int]:
@@ -27,7 +27,7 @@ class Split(NamedTuple):
         rows = (random.permutation(np.flatnonzero(labels == each)) for each in np.unique(labels))
         return sorted(row for each in rows for row in each[:per_class].tolist())
 
-    def repeated(self, copies: int) -> "Split":
+    def repeated(self, copies: int) -> Split:
         return Split(self.texts * copies, self.labels * copies)
 
     def table(self) -> pa.Table:

@@ -9,9 +9,7 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from typing import Any, NamedTuple, TypeVar
-
-_Result = TypeVar("_Result")
+from typing import Any, NamedTuple
 
 ENOUGH_SECONDS = 1.0
 MOST_RUNS = 9
@@ -50,7 +48,7 @@ def timed(
     return Timed(statistics.median(times), result)
 
 
-def isolated(function: Callable[..., _Result], *args: Any) -> _Result:
+def isolated[Result](function: Callable[..., Result], *args: Any) -> Result:
     """Call a function in a new process.
 
     It comes from a fork server, because a direct child would inherit this process's peak memory.

@@ -68,7 +68,7 @@ class Side:
     def per_call(self, model: Any, texts: list[str]) -> float:
         return _per_call(model.predict, [[text] for text in self.prepare(texts)])
 
-    def speed(self, corpus: Corpus) -> "Speed":
+    def speed(self, corpus: Corpus) -> Speed:
         fit = self.timed_fit(corpus.train)
         return Speed(fit.seconds, self.timed_predict(fit.result, corpus.test.texts).seconds)
 

@@ -59,7 +59,7 @@ def run(data: Data) -> Iterator[Row]:
         yield Row("Mistakes on mail", {"Mistakes": measure, **wrong}, goal)
 
     for name, change in ("Base64", _in_base64), ("An attachment", _with_attachment):
-        changed = sum(map(str.__ne__, sides["textbayes"], verdicts(name, change)))
+        changed = sum(map(str.__ne__, sides["textbayes"], verdicts(name, change), strict=True))
         share = 100 * changed / len(files)
         yield figure("Verdicts that change (%)", name, share, Goal(1, at_most=True))
 

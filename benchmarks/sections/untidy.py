@@ -64,7 +64,9 @@ def _first(corpus: Corpus, rows: int = 4000) -> Split:
 def _once_more(copy: Callable[[str, int], str]) -> Change:
     def change(corpus: Corpus, _: Random) -> Corpus:
         texts, labels = _first(corpus)
-        return corpus._replace(train=Split(texts + list(map(copy, texts, range(4000))), labels * 2))
+        return corpus._replace(
+            train=Split(texts + list(map(copy, texts, range(4000), strict=True)), labels * 2)
+        )
 
     return change
 

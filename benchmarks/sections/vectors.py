@@ -55,7 +55,7 @@ def _curve(data: Data, folder: Path) -> Iterator[Row]:
     sides |= {STATIC: StaticVectors(folder), MINILM: MiniLm()}
     outcomes: dict[tuple[str, str], list[_Outcome]] = defaultdict(list)  # by size and side
     for name in CORPORA:
-        train, test = map(_sample, data.corpus(name), (_MOST_TRAINING, _MOST_TESTS))
+        train, test = map(_sample, data.corpus(name), (_MOST_TRAINING, _MOST_TESTS), strict=True)
         for title, side in sides.items():
             side.warm_up(train)
             tried: dict[tuple[int, ...], _Outcome] = {}  # a large draw may be all that there is

@@ -1,6 +1,6 @@
 """Names for the array types that kernels take, and the one way to enlarge an array."""
 
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +16,10 @@ Ids2D = Annotated[Ids, 2]
 Ints2D = Annotated[Ints, 2]
 Floats2D = Annotated[Floats, 2]
 
-_Item = TypeVar("_Item", bound=np.generic)
 
-
-def enlarged(array: NDArray[_Item], length: int, used: int | None = None) -> NDArray[_Item]:
+def enlarged[Item: np.generic](
+    array: NDArray[Item], length: int, used: int | None = None
+) -> NDArray[Item]:
     """`array` if it has `length` rows, else a zero-padded copy of its first `used` rows."""
     if len(array) >= length:
         return array

@@ -5,15 +5,12 @@ from collections.abc import Iterable
 from html import escape
 from importlib import import_module
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from textbayes.display import one_line, text_table
 from textbayes.errors import TextBayesError
 
 _MOST_ROWS_SHOWN = 200
-
-_Key = TypeVar("_Key")
-_Value = TypeVar("_Value")
 
 
 class Tabular(ABC):
@@ -37,7 +34,7 @@ class Tabular(ABC):
         """The header, the rows that are shown, and a line on any others."""
         columns = self._columns()
         rows = islice(zip(*columns.values(), strict=True), _MOST_ROWS_SHOWN)
-        cells = [list(map(_cell, columns, row)) for row in rows]
+        cells = [list(map(_cell, columns, row, strict=True)) for row in rows]
         more = len(next(iter(columns.values()))) - len(cells)
         return list(columns), cells, f"and {more:,} more rows" if more else ""
 
@@ -55,7 +52,7 @@ class Tabular(ABC):
         )
 
 
-class TabularDict(Tabular, dict[_Key, _Value]):
+class TabularDict[Key, Value](Tabular, dict[Key, Value]):
     """A plain dict in all else."""
 
     def _by_field(self, key: str, fields: Iterable[str]) -> dict[str, list[Any]]:

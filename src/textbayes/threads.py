@@ -11,12 +11,9 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
 from textbayes.errors import ChangeError, SettingsError
-
-_Item = TypeVar("_Item")
-_State = TypeVar("_State")
 
 _PATIENCE = 0.1  # seconds, after which a change that waits looks whether it is still wanted
 _BACKLOG = 12  # items for each helper, so that it stays busy while a block of a file is parsed
@@ -46,24 +43,24 @@ def cpu_quota(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     return sys.maxsize
 
 
-def share_out(
-    items: Iterable[_Item],
-    start: Callable[[], _State],
-    work: Callable[[_State, _Item], object],
+def share_out[Item, State](
+    items: Iterable[Item],
+    start: Callable[[], State],
+    work: Callable[[State, Item], object],
     threads: int,
-) -> list[_State]:
+) -> list[State]:
     """Do `work` on every item, each thread with a state of its own, and return the states.
 
     Only the calling thread reads `items`, which may be tied to it, as a database cursor is. It
     works on an item itself when the others have enough waiting. Threads last for one call, since
     a pool that outlives a fork hangs.
     """
-    waiting: SimpleQueue[tuple[_Item] | None] = SimpleQueue()
+    waiting: SimpleQueue[tuple[Item] | None] = SimpleQueue()
     states = [start()]
     errors: list[BaseException] = []
     helpers: list[threading.Thread] = []
 
-    def help_out(state: _State) -> None:
+    def help_out(state: State) -> None:
         try:
             while (job := waiting.get()) is not None and not errors:
                 work(state, job[0])
@@ -96,7 +93,7 @@ def share_out(
     return states
 
 
-def _drain(waiting: SimpleQueue[tuple[_Item] | None]) -> Iterator[_Item]:
+def _drain[Item](waiting: SimpleQueue[tuple[Item] | None]) -> Iterator[Item]:
     try:
         while job := waiting.get_nowait():
             yield job[0]
@@ -104,9 +101,9 @@ def _drain(waiting: SimpleQueue[tuple[_Item] | None]) -> Iterator[_Item]:
         return
 
 
-def both(
-    first: Callable[[], _Item], second: Callable[[], _State], threads: int
-) -> tuple[_Item, _State]:
+def both[Item, State](
+    first: Callable[[], Item], second: Callable[[], State], threads: int
+) -> tuple[Item, State]:
     """Two results, worked out side by side if there are threads for it."""
     results: dict[int, Any] = {}
     tasks: list[Callable[[], object]] = [first, second]

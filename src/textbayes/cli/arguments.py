@@ -52,7 +52,7 @@ class WriteOptions:
     format: OutputFormat = None
     raw: Raw = False
 
-    def open(self, inputs: list[str], json: bool = False) -> "AbstractContextManager[Output]":
+    def open(self, inputs: list[str], json: bool = False) -> AbstractContextManager[Output]:
         from textbayes.files.writing.output import open_output
 
         if json and self.format not in (None, "jsonl"):

@@ -35,7 +35,7 @@ def audit(
     note(f"{counted(len(rows), 'row')} of {dataset.row_count:,} may have {fault}.")
 
 
-def _suspect_rows(dataset: "Dataset", audit: "Audit") -> "pa.RecordBatch":
+def _suspect_rows(dataset: Dataset, audit: Audit) -> pa.RecordBatch:
     import numpy as np
 
     from textbayes.cli.chosen_rows import chosen_rows

@@ -100,7 +100,7 @@ def merge(
 
 
 @contextmanager
-def _changing(path: str, jobs: int | None) -> Iterator["Estimator"]:
+def _changing(path: str, jobs: int | None) -> Iterator[Estimator]:
     check_model(path)  # So that a mistyped name gets no lock file.
     check_output(path, [])
     with sole_writer(path):
@@ -114,7 +114,7 @@ def _changing(path: str, jobs: int | None) -> Iterator["Estimator"]:
             note(f"{title} classes: {some(sorted(map(repr, labels)), 20)}")
 
 
-def _correct(model: "Estimator", dataset: "Dataset") -> int:
+def _correct(model: Estimator, dataset: Dataset) -> int:
     """Move the rows that have a former label, and count them. Learn the others as new."""
     new_rows = 0
     for batch in dataset:

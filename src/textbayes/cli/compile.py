@@ -36,7 +36,7 @@ def compile_for_first_run() -> None:
         _fill_cache([this_cpu(), ANY_CPU])
 
 
-def _fill_cache(cpus: list["Processor"]) -> None:
+def _fill_cache(cpus: list[Processor]) -> None:
     """Compile for the first of the processors what the cache has for none."""
     from textbayes.files.locking import locked
     from textbayes.jit import building, cache

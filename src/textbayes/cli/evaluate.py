@@ -89,7 +89,7 @@ def evaluate(
             _show_points(label, points)
 
 
-def _test_rows(files: list[str], reading: LabelledReadOptions, model: "Estimator") -> "Dataset":
+def _test_rows(files: list[str], reading: LabelledReadOptions, model: Estimator) -> Dataset:
     # Every test row counts once, so the file's weights are not even read.
     unweighted = model.metadata.get("columns", {}) | {"weight": None}
     return reading.open(files, model, remembered=unweighted)
@@ -121,9 +121,7 @@ def _compare(
         show(str(comparison))
 
 
-def _by_threshold(
-    evaluation: "Evaluation", names: list[str] | None
-) -> "dict[Label, OperatingPoints]":
+def _by_threshold(evaluation: Evaluation, names: list[str] | None) -> dict[Label, OperatingPoints]:
     """For the named classes, or else the rarer of two."""
     from textbayes.files.reading.spellings import class_named
 
@@ -133,7 +131,7 @@ def _by_threshold(
     return {label: evaluation.by_threshold(label) for label in labels}
 
 
-def _show_points(label: "Label", points: "OperatingPoints") -> None:
+def _show_points(label: Label, points: OperatingPoints) -> None:
     def percent(rate: float | None) -> str:
         return "" if rate is None else f"{rate:.2%}"
 
@@ -164,7 +162,7 @@ def _check_usage(
         raise SettingsError(already_trained(", ".join(map(flag, given))))
 
 
-def _show(evaluation: "Evaluation") -> None:
+def _show(evaluation: Evaluation) -> None:
     show(str(evaluation))
     labels = [str(label) for label in evaluation.labels]
     if len(labels) <= _WIDEST_MATRIX and not evaluation.multilabel:

@@ -48,7 +48,7 @@ def _standard_input(as_mail: bool) -> str:
     return b"".join(block.data for block in source.blocks()).decode().rstrip("\r\n")
 
 
-def _as_class(model: "Estimator", typed: str | None) -> "Label | None":
+def _as_class(model: Estimator, typed: str | None) -> Label | None:
     """Match a label in a flag to the model's as one in a file is matched."""
     if typed is None:
         return None

@@ -57,7 +57,7 @@ def inspect(
         _show(model, top)
 
 
-def _show(model: "Estimator", top: int) -> None:
+def _show(model: Estimator, top: int) -> None:
     from textbayes.explain.names import plain_name
 
     lines = [f"{type(model).__name__}: {size_of(model)}"]

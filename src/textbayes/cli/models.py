@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _DATA_SUFFIXES = ".csv .tsv .txt .json .jsonl .ndjson .parquet .xls .xlsx .gz .zst .eml .mbox"
 
 
-def open_model(path: str, jobs: int | None = None) -> "Estimator":
+def open_model(path: str, jobs: int | None = None) -> Estimator:
     model = textbayes.load(path)
     model.n_jobs = jobs
     return model

@@ -94,8 +94,8 @@ def _refuse_texts(files: list[str]) -> None:
 
 
 def _numbers_by_class(
-    flag: str, values: list[str] | None, classes: "list[Label]", *, bare: bool = False
-) -> "dict[Label | None, float]":
+    flag: str, values: list[str] | None, classes: list[Label], *, bare: bool = False
+) -> dict[Label | None, float]:
     """From LABEL=NUMBER. Where a `bare` number is allowed, None is its key."""
     from textbayes.files.reading.spellings import class_named
 

@@ -42,7 +42,7 @@ class ReadOptions:
     ] = None
     sheet: Annotated[str | None, _option(metavar="NAME", help="A name or position.")] = None
 
-    def open(self, paths: list[str], model: "Estimator | None" = None, **more: Any) -> "Dataset":
+    def open(self, paths: list[str], model: Estimator | None = None, **more: Any) -> Dataset:
         """Open the data with a model's columns and labels, and say how it is read."""
         for path in filter(is_model, paths):
             raise DataError(f"{path} is a model. Give a file of texts in its place.")
@@ -84,7 +84,7 @@ class LabelledReadOptions(ReadOptions):
 
 
 @contextmanager
-def working_on(dataset: "Dataset", title: str, *, bar: bool = True) -> Iterator[None]:
+def working_on(dataset: Dataset, title: str, *, bar: bool = True) -> Iterator[None]:
     """Show progress through the data, and afterwards what was noticed in it."""
     with progress_bar(title, lambda: dataset.progress if bar else None):
         yield

@@ -50,13 +50,13 @@ def suggest(
         note(f"Fill in the column {name!r}, and give the file to `textbayes learn`.")
 
 
-def _label_column(model: "Estimator") -> str:
+def _label_column(model: Estimator) -> str:
     """The one that `learn` will look for."""
     name = (model.metadata.get("columns") or {}).get("label")
     return name if isinstance(name, str) and name else "label"
 
 
-def _with_empty(rows: "pa.RecordBatch", name: str) -> "pa.RecordBatch":
+def _with_empty(rows: pa.RecordBatch, name: str) -> pa.RecordBatch:
     """A column that has this name already gives way, under another name if it holds anything."""
     from textbayes.files.arrow import added_names, as_text, is_blank, strings
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 _LONGEST_SETTING = 20  # entries
 
 
-def facts(model: "Estimator") -> dict[str, Any]:
+def facts(model: Estimator) -> dict[str, Any]:
     tuning, agreement = getattr(model, "tuning_", None), getattr(model, "agreement_", None)
     return {
         "kind": type(model).__name__,
@@ -27,12 +27,12 @@ def facts(model: "Estimator") -> dict[str, Any]:
     }
 
 
-def settings(model: "Estimator") -> dict[str, Any]:
+def settings(model: Estimator) -> dict[str, Any]:
     """The parameters, with long word lists and lexicons given by their size."""
     return {name: _shown(value) for name, value in model.get_params().items() if name != "n_jobs"}
 
 
-def size_of(model: "Estimator") -> str:
+def size_of(model: Estimator) -> str:
     names = ("label", "labels") if model.multilabel_ else ("class", "classes")
     return (
         f"{counted(_texts(model), 'text')}, "
@@ -41,7 +41,7 @@ def size_of(model: "Estimator") -> str:
     )
 
 
-def tuning_summary(model: "Estimator") -> list[str]:
+def tuning_summary(model: Estimator) -> list[str]:
     """What a self-tuning model chose, and how well it expects to do."""
     tuning = getattr(model, "tuning_", None)
     if tuning is None:
@@ -67,7 +67,7 @@ def tuning_summary(model: "Estimator") -> list[str]:
     return lines
 
 
-def agreement_summary(model: "Estimator") -> list[str]:
+def agreement_summary(model: Estimator) -> list[str]:
     """How often a compressed model answers as its original does."""
     if not hasattr(model, "agreement_"):
         return []
@@ -86,5 +86,5 @@ def _shown(value: Any) -> Any:
     return value.name if isinstance(value, Vectors) else value
 
 
-def _texts(model: "Estimator") -> int:
+def _texts(model: Estimator) -> int:
     return int(model._fitted().method.counts.texts)

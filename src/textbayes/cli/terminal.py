@@ -31,7 +31,7 @@ def show_json(value: object) -> None:
     show(json.dumps(value, ensure_ascii=False, indent=2))
 
 
-def show_rich(renderable: "RenderableType") -> None:
+def show_rich(renderable: RenderableType) -> None:
     from rich.console import Console
 
     console = Console()
@@ -54,7 +54,7 @@ def progress_bar(title: str, share: Callable[[], float | None], of: str = "read"
 
     started = time.monotonic()
 
-    def draw() -> "RenderableType":
+    def draw() -> RenderableType:
         seconds, done = time.monotonic() - started, share() or 0.0
         if seconds < _LONG_WORK:
             return Group()
@@ -69,7 +69,7 @@ def progress_bar(title: str, share: Callable[[], float | None], of: str = "read"
 
 
 @cache
-def _screen() -> "Console":
+def _screen() -> Console:
     """One for all progress bars, so that one can show below another."""
     from rich.console import Console
 

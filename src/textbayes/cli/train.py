@@ -105,7 +105,7 @@ class Training:
                 f"{', '.join(classic_only)}. Add --classic to set them yourself."
             )
 
-    def estimator(self, dataset: "Dataset", jobs: int | None) -> "Estimator":
+    def estimator(self, dataset: Dataset, jobs: int | None) -> Estimator:
         from textbayes.estimators.options import CLASS_KEYWORDS
 
         params = self.given
@@ -147,7 +147,7 @@ def _words(value: str) -> Path | list[str]:
     return [word.strip() for word in value.split(",") if word.strip()]
 
 
-def _pair(name: str, keyword: str, value: str, dataset: "Dataset") -> tuple[str, float]:
+def _pair(name: str, keyword: str, value: str, dataset: Dataset) -> tuple[str, float]:
     label, _, number = value.rpartition("=")
     try:
         if label:

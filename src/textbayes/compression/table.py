@@ -21,7 +21,7 @@ class Cells(NamedTuple):
     classes: Array
     values: Floats
 
-    def take(self, chosen: Array) -> "Cells":
+    def take(self, chosen: Array) -> Cells:
         return Cells._make(each[chosen] for each in self)
 
 

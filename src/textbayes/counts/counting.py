@@ -30,7 +30,7 @@ class Tally:
     def __reduce__(self) -> tuple[object, ...]:
         return _unpickle_tally, (snapshot.take(self.counts), self.sample.contents().only())
 
-    def add(self, other: "Tally", threads: int = 1) -> None:
+    def add(self, other: Tally, threads: int = 1) -> None:
         self.counts.add(other.counts, threads)
         self.counts.fingerprints.trim()
         self.sample.add(other.sample)

@@ -95,18 +95,18 @@ class Counts:
     def labels(self) -> list[Label]:
         return [self.classes.labels[number] for number in self.sorted_classes().tolist()]
 
-    def numbers_of(self, other: "Counts") -> Ids:
+    def numbers_of(self, other: Counts) -> Ids:
         """The numbers here of the other's classes. New ones get the next numbers."""
         return np.array([self.classes.number(label) for label in other.classes.labels], np.int32)
 
-    def check_alike(self, other: "Counts") -> None:
+    def check_alike(self, other: Counts) -> None:
         if self.classes and other.classes and self.multilabel != other.multilabel:
             raise ChangeError(
                 "One side has a list of labels for each text, and the other a single label. "
                 "Nothing was changed. For several labels, train on lists from the start."
             )
 
-    def check_addable(self, other: "Counts") -> None:
+    def check_addable(self, other: Counts) -> None:
         self.check_alike(other)
         check_total(sum(_heaviest(counts) for counts in (self, other)))
         self.numbers_of(other)
@@ -158,7 +158,7 @@ class Counts:
             read_counts(self.rows, features, np.full_like(features, EVERY_TEXT), totals)
         return totals, largest[:-1]
 
-    def add(self, other: "Counts", threads: int = 1) -> Ids:
+    def add(self, other: Counts, threads: int = 1) -> Ids:
         """Add other counts to these, and return the features that they touch."""
         self.check_addable(other)
         numbers = self.numbers_of(other)
@@ -172,7 +172,7 @@ class Counts:
         self.fingerprints.add(other.fingerprints, numbers)
         return ids
 
-    def _ids_of(self, other: "Counts") -> Ids:
+    def _ids_of(self, other: Counts) -> Ids:
         if other.vocabulary is self.vocabulary:
             return np.arange(other.features, dtype=np.int32)
         return self.vocabulary.match(other.vocabulary, insert=True)

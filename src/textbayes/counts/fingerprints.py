@@ -45,14 +45,14 @@ class Fingerprints:
         if len(table := self.table) > MOST_ENTRIES:
             self._parts = [table[_keys(table) <= _highest_kept(table)]]
 
-    def add(self, other: "Fingerprints", numbers: Ids) -> None:
+    def add(self, other: Fingerprints, numbers: Ids) -> None:
         """Join the fingerprints of other texts, whose classes have these numbers here."""
         new = other.renumbered(numbers)
         if len(new) > _MOST_CORRECTIONS and len(new) + len(self.table) > MOST_ENTRIES:
             new = new[_keys(new) <= _highest_kept(_summed(np.concatenate([self.table, new])))]
         self._append(new)
 
-    def without(self, other: "Fingerprints", numbers: Ids) -> tuple["Fingerprints", Ints, Ints]:
+    def without(self, other: Fingerprints, numbers: Ids) -> tuple[Fingerprints, Ints, Ints]:
         """What is left; the copies that were not here; and entries whose weights do not fit."""
         taken = other.renumbered(numbers) * [1, 1, 1, -1, -1]
         table = _summed(np.concatenate([self.table, taken]))

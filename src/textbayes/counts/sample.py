@@ -39,7 +39,7 @@ class Contents(NamedTuple):
     tokens: Ints
     identities: Identities
 
-    def take(self, rows: Array) -> "Contents":
+    def take(self, rows: Array) -> Contents:
         identities = Identities._make(each.take(rows, axis=0) for each in self.identities)
         return Contents(self.chunks, self.places[rows], self.tokens[rows], identities)
 
@@ -54,14 +54,14 @@ class Contents(NamedTuple):
         data.flags.writeable = False
         return Chunk(data, offsets)
 
-    def packed(self) -> "Contents":
+    def packed(self) -> Contents:
         """In a chunk of their own, which lets go of the others."""
         return _in_chunk(self.texts(), self.tokens, self.identities)
 
-    def only(self) -> "Sample":
+    def only(self) -> Sample:
         return self.packed().as_sample()
 
-    def compact(self) -> "Sample":
+    def compact(self) -> Sample:
         """A sample of these texts, packed unless letting go of the chunks would save little."""
         held = sum(chunk.size + _CHUNK_COST for chunk in self.chunks)
         return (
@@ -70,7 +70,7 @@ class Contents(NamedTuple):
             else self.as_sample()
         )
 
-    def as_sample(self) -> "Sample":
+    def as_sample(self) -> Sample:
         sample = Sample()
         sample.hold(self)
         return sample
@@ -88,7 +88,7 @@ class Sample:
         wanted &= sampling_keys(*lesson.identities[:2]) < self._beyond
         self.hold(part if wanted.all() else part.take(np.flatnonzero(wanted)).packed())
 
-    def add(self, other: "Sample") -> None:
+    def add(self, other: Sample) -> None:
         self._parts += other._parts[1:]
         self._load += other._load
         self._keep_small()

@@ -87,7 +87,7 @@ class _Cells(NamedTuple):
     likelihoods: Floats
 
     @classmethod
-    def unpacked(cls, cells: Ints, prior: Floats) -> "_Cells":
+    def unpacked(cls, cells: Ints, prior: Floats) -> _Cells:
         parts = cells >> _PLACE_BITS * np.arange(_TOP)[:, None] & (1 << _PLACE_BITS) - 1
         classes, gaps = parts >> _GAP_BITS, parts & _FURTHEST
         return cls(classes, np.exp(-_GAP_STEP * gaps) * (gaps < _FURTHEST) / prior[classes])

@@ -45,7 +45,7 @@ class _Texts(NamedTuple):
     sketches: Hashes
     readings: Array  # a hash of what the model knows of the text
 
-    def take(self, rows: Array | slice) -> "_Texts":
+    def take(self, rows: Array | slice) -> _Texts:
         return _Texts._make(each[rows] for each in self)
 
 

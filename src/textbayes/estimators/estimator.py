@@ -208,7 +208,7 @@ class Estimator(Predictor):
         with self._model.guard.gate:
             return self._model.revision
 
-    def compressed(self, max_mb: float = 1, texts: Column | None = None) -> "CompressedModel":
+    def compressed(self, max_mb: float = 1, texts: Column | None = None) -> CompressedModel:
         """A new, fixed model whose file takes at most `max_mb` million bytes.
 
         Args:

@@ -6,11 +6,9 @@ from collections.abc import Callable
 from copy import deepcopy
 from functools import wraps
 from os import PathLike
-from typing import Any, ClassVar, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, cast
 
 from textbayes.errors import SettingsError
-
-_Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
 def same_value(left: object, right: object) -> bool:
@@ -19,7 +17,7 @@ def same_value(left: object, right: object) -> bool:
     return left is right or (isinstance(left, plain) and isinstance(right, plain) and left == right)
 
 
-def accepts_x_and_y(method: _Method) -> _Method:
+def accepts_x_and_y[Wrapped: Callable[..., Any]](method: Wrapped) -> Wrapped:
     """Also take the texts and the labels by scikit-learn's names for them."""
 
     @wraps(method)
@@ -27,7 +25,7 @@ def accepts_x_and_y(method: _Method) -> _Method:
         names = {old: new for old, new in (("X", "texts"), ("y", "labels")) if new not in kwargs}
         return method(*args, **{names.get(name, name): value for name, value in kwargs.items()})
 
-    return cast(_Method, renamed)
+    return cast(Wrapped, renamed)
 
 
 class Parameters:

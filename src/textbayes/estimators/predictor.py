@@ -299,7 +299,7 @@ class Predictor(Parameters, ABC):
         if self._model is not None:
             return cast(Analyzer, self._model.method.analyzer)
         params = list(self.get_params().values())
-        if self._preview is None or not all(map(same_value, params, self._preview[0])):
+        if self._preview is None or not all(map(same_value, params, self._preview[0], strict=True)):
             self._preview = params, Analyzer(self._settings())
         return self._preview[1]
 
@@ -338,7 +338,7 @@ class Predictor(Parameters, ABC):
         with model.scoring(self.n_jobs) as scorer:
             return overview.top_features(scorer, model.method.counts, count)
 
-    def feature_table(self) -> "pyarrow.Table":
+    def feature_table(self) -> pyarrow.Table:
         """Every feature's counts, P(feature | class), ratio and λ."""
         model = self._fitted()
         with model.scoring(self.n_jobs) as scorer:

@@ -8,7 +8,6 @@ from textbayes.estimators.estimator import Estimator
 from textbayes.evaluation.confusion import Scores, scores_of
 from textbayes.inputs.examples import Examples
 from textbayes.scoring.given import Floors
-from textbayes.scoring.score_texts import JOINT
 
 
 def floors_of(model: Estimator, least: float | None = None) -> Floors:

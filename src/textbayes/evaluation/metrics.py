@@ -113,7 +113,7 @@ class Scoresheet:
             np.bincount(position[each], minlength=len(used)).tolist()
             for each in (given[right], given, truth)
         ]
-        scores = list(map(scores_of, *counts, [self._beta] * len(used)))
+        scores = list(map(scores_of, *counts, [self._beta] * len(used), strict=True))
         return {
             "labels": labels,
             "beta": self._beta,

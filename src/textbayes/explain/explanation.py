@@ -70,7 +70,7 @@ class Explanation:
 
     __repr__ = __str__
 
-    def __rich__(self) -> "Group":
+    def __rich__(self) -> Group:
         from rich.console import Group
         from rich.text import Text
 

@@ -116,7 +116,7 @@ def as_text(column: pa.Array) -> pa.Array:
         column = pc.if_else(pc.is_nan(column), pa.nulls(1, column.type)[0], column)
     try:
         texts = column.cast(TEXT)
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+    except pa.ArrowInvalid, pa.ArrowNotImplementedError:
         texts = strings(map(spell, column.to_pylist()))
     return pc.fill_null(texts, string("")) if texts.null_count else texts
 

@@ -31,10 +31,10 @@ class Chunk(NamedTuple):
     def raw(self, index: int) -> bytes:
         return self.data[self.offsets[index] : self.offsets[index + 1]].tobytes()
 
-    def part(self, start: int, stop: int) -> "Chunk":
+    def part(self, start: int, stop: int) -> Chunk:
         return Chunk(self.data, self.offsets[start : stop + 1], self.first_row + start)
 
-    def take(self, rows: Array) -> "Chunk":
+    def take(self, rows: Array) -> Chunk:
         return pack_bytes(self.texts(rows))
 
     def texts(self, rows: Array) -> list[bytes]:
@@ -48,7 +48,7 @@ def pack_strings(texts: Sequence[Any], first_row: int = 0) -> Chunk:
         if all(map(str.isascii, texts)):  # then no text needs an encoded copy of its own
             return _packed("".join(texts).encode(), texts, first_row)
         encoded = list(map(str.encode, texts))
-    except (TypeError, UnicodeEncodeError):
+    except TypeError, UnicodeEncodeError:
         encoded = [_encode(text, first_row + index) for index, text in enumerate(texts)]
     return pack_bytes(encoded, first_row)
 

@@ -53,7 +53,7 @@ class Examples(NamedTuple):
         rows = np.append(np.arange(self.texts.rows), self.lists.rows())
         return rows, np.append(self.labels, self.lists.numbers)
 
-    def take(self, rows: Array | slice) -> "Examples":
+    def take(self, rows: Array | slice) -> Examples:
         texts = self.texts
         texts = texts.part(rows.start, rows.stop) if isinstance(rows, slice) else texts.take(rows)
         lists = self.lists if self.lists is NO_LISTS else self.lists.take(rows)

@@ -20,7 +20,7 @@ class LabelLists(NamedTuple):
     numbers: Ids
 
     @classmethod
-    def of(cls, rows: Array, numbers: Array, texts: int) -> "LabelLists":
+    def of(cls, rows: Array, numbers: Array, texts: int) -> LabelLists:
         """From pairs of a text's row and a label, in order of row."""
         return cls(rows.searchsorted(np.arange(texts + 1)), numbers.astype(np.int32))
 
@@ -28,7 +28,7 @@ class LabelLists(NamedTuple):
         """By item of `numbers`, whose it is."""
         return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
 
-    def take(self, rows: Array | slice) -> "LabelLists":
+    def take(self, rows: Array | slice) -> LabelLists:
         starts, ends = self.offsets[:-1][rows], self.offsets[1:][rows]
         offsets = np.concatenate([[0], (ends - starts).cumsum()])
         places = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], ends - starts)

@@ -32,7 +32,7 @@ class Classes:
         return len(self.labels)
 
     @classmethod
-    def starting(cls, multilabel: bool, labels: Iterable[Label] = ()) -> "Classes":
+    def starting(cls, multilabel: bool, labels: Iterable[Label] = ()) -> Classes:
         return cls([NO_LABEL, *labels] if multilabel else labels)
 
     @property
@@ -156,7 +156,7 @@ def _factorise_arrow(labels: Any, rows: range | Ints) -> tuple[list[Any], Array]
 def check_weights(weights: Any, first_row: int) -> Floats:
     try:
         values = np.asarray(weights, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         values = np.empty((0, 0))
     if values.ndim != 1:
         raise DataError("sample_weight must hold one number for each text.")

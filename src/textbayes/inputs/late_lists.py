@@ -5,19 +5,17 @@ The other way, a pass ahead of the job, would slow down every file that has one.
 
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec, TypeVar
 
 from textbayes.errors import LateListsError
 
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
 
-
-def again_for_lists(job: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+def again_for_lists[**Arguments, Result](
+    job: Callable[Arguments, Result],
+) -> Callable[Arguments, Result]:
     """For a job that changes nothing until it has read its dataset to the end."""
 
     @wraps(job)
-    def repeated(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+    def repeated(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         while True:
             try:
                 return job(*args, **kwargs)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from functools import cache, wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from numba import types
 from numba.core.compiler_lock import global_compiler_lock
@@ -15,12 +15,10 @@ from textbayes.jit.hooks import on_first_miss
 from textbayes.jit.pipeline import compile_helper, compile_kernel
 from textbayes.jit.signatures import Signature, fits, signatures_of, widened
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
 # Lets sums be reordered, and so vectorised. A given machine still always gives the same result.
 _REORDER = {"reassoc", "contract", "arcp", "nsz", "nnan", "ninf"}
 
-KERNELS: dict[str, "Kernel"] = {}  # of the modules imported so far
+KERNELS: dict[str, Kernel] = {}  # of the modules imported so far
 
 
 class Kernel(CPUDispatcher):  # type: ignore[misc]
@@ -78,12 +76,12 @@ def _warn_once(message: str) -> None:
     logging.getLogger("textbayes").warning(message)
 
 
-def kernel(function: _Function) -> _Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls, for the types of its annotations, and keep it."""
-    return cast(_Function, Kernel(function))
+    return cast(Function, Kernel(function))
 
 
-def _internal(function: _Function, **options: object) -> _Function:
+def _internal[Function: Callable[..., Any]](function: Function, **options: object) -> Function:
     """Teach the compiler to call the function. To Python it stays what it was."""
 
     @cache
@@ -104,16 +102,16 @@ def _internal(function: _Function, **options: object) -> _Function:
     return function
 
 
-def helper(function: _Function) -> _Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call."""
     return _internal(function)
 
 
-def inline(function: _Function) -> _Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a helper into each of its callers."""
     return _internal(function, forceinline=True)
 
 
-def vectorised(function: _Function) -> _Function:
+def vectorised[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a helper whose floating-point sums may run in any order."""
     return _internal(function, fastmath=_REORDER)

@@ -6,7 +6,7 @@ Numba converts every array on every call, which takes longer than scoring a shor
 import zlib
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any, Protocol
 
 import numba
 import numpy as np
@@ -17,13 +17,11 @@ from textbayes.arrays import Ints
 from textbayes.jit.compiling import KERNELS, Kernel
 from textbayes.jit.signatures import Signature, kinds_for
 
-_Value = TypeVar("_Value")
-
 _WORDS = 1024  # of room for a converted value; an array takes seven or nine
 _entry_points: dict[tuple[object, int], Any] = {}
 
 
-class Pinned(Generic[_Value]):
+class Pinned[Value]:
     """What the kernel receives: a pointer, from which `unpin` reads the value."""
 
     @staticmethod
@@ -79,7 +77,13 @@ def _read_value(_: Any, pointer: Any) -> Any:
 
 
 _write: Callable[[Ints, object], int] = intrinsic(_write_value)
-unpin: Callable[[Pinned[_Value]], _Value] = intrinsic(_read_value)
+
+
+class _Unpin(Protocol):
+    def __call__[Value](self, pinned: Pinned[Value]) -> Value: ...
+
+
+unpin: _Unpin = intrinsic(_read_value)
 
 
 def _write_pinned(memory: Ints, value: object) -> int:

@@ -50,7 +50,7 @@ def fits(given: Any, declared: Any) -> bool:
         if not isinstance(declared, tuple | types.BaseTuple) or len(given) != len(declared):
             return False
         classes = {getattr(kind, "instance_class", tuple) for kind in (given, declared)}
-        return len(classes) == 1 and all(map(fits, given, declared))
+        return len(classes) == 1 and all(map(fits, given, declared, strict=True))
     if isinstance(given, types.CPointer) and isinstance(declared, types.CPointer):
         return fits(given.dtype, declared.dtype)
     if isinstance(given, types.Array):

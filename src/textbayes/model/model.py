@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from textbayes.arrays import Floats
 from textbayes.deciding.label_shares import LabelQuantifier
@@ -20,12 +20,10 @@ from textbayes.scoring.scorer import Scorer
 from textbayes.text.extractor import Extractor
 from textbayes.threads import Guard, thread_count
 
-MethodType = TypeVar("MethodType", bound=Method)
-
 _MOST_DECIDERS = 32
 
 
-class Model(Generic[MethodType]):
+class Model[MethodType: Method]:
     def __init__(self, method: MethodType, revision: int) -> None:
         self.method = method
         self.revision = revision

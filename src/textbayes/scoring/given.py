@@ -21,24 +21,24 @@ class Given(NamedTuple):
     probabilities: Floats  # by item of `lists.numbers`
 
     @classmethod
-    def blank(cls, texts: int, room: int) -> "Given":
+    def blank(cls, texts: int, room: int) -> Given:
         """For `give` to fill."""
         lists = LabelLists(np.zeros(texts + 1, np.int64), np.empty(room, np.int32))
         return cls(lists, np.empty(room))
 
-    def enlarged(self) -> "Given":
+    def enlarged(self) -> Given:
         (offsets, numbers), room = self.lists, 4 * len(self.probabilities)
         lists = LabelLists(offsets, enlarged(numbers, room))
         return Given(lists, enlarged(self.probabilities, room))
 
-    def filled(self) -> "Given":
+    def filled(self) -> Given:
         """A copy without the room that was left over."""
         (offsets, numbers), end = self.lists, self.lists.offsets[-1]
         lists = LabelLists(offsets.copy(), numbers[:end].copy())
         return Given(lists, self.probabilities[:end].copy())
 
     @classmethod
-    def joined(cls, parts: Sequence["Given"]) -> "Given":
+    def joined(cls, parts: Sequence[Given]) -> Given:
         sizes = np.concatenate([[0], *(np.diff(part.lists.offsets) for part in parts)])
         lists = LabelLists(sizes.cumsum(), np.concatenate([part.lists.numbers for part in parts]))
         return cls(lists, np.concatenate([part.probabilities for part in parts]))
@@ -49,7 +49,7 @@ class Given(NamedTuple):
         differences = np.setxor1d(ours, truth.rows() << 16 | truth.numbers, assume_unique=True)
         return np.asarray(np.bincount(differences >> 16, minlength=len(truth.offsets) - 1) == 0)
 
-    def where(self, kept: Bools) -> "Given":
+    def where(self, kept: Bools) -> Given:
         rows, (offsets, numbers) = self.lists.rows()[kept], self.lists
         return Given(LabelLists.of(rows, numbers[kept], len(offsets) - 1), self.probabilities[kept])
 

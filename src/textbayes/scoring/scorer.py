@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -33,9 +32,8 @@ _SHARE_BYTES = 1 << 16  # of text to score by single words; less does not pay fo
 _USUAL_LABELS = 4  # of a text; room for more is made on demand
 _MOST_CELLS = 1 << 19  # of one part's matrix
 
-_Result = TypeVar("_Result")
 
-Keep = Callable[[Extractor, Chunk, Verdicts], _Result]
+type Keep[Result] = Callable[[Extractor, Chunk, Verdicts], Result]
 BoundKernel = Callable[[int, int], tuple[int, int]]  # takes the first text and the level
 
 # The labels are numbered by `Classes`, which starts with the model's own in sorted order. With
@@ -106,16 +104,16 @@ class Scorer:
             return [chunk]
         return split_chunk(chunk, CHUNK_BYTES, most_rows)
 
-    def map(
+    def map[Result](
         self,
         texts: Column,
         level: int,
         n_jobs: int | None,
-        keep: Keep[_Result],
+        keep: Keep[Result],
         floors: Floors | None = None,
-    ) -> list[_Result]:
+    ) -> list[Result]:
         """Score the texts part by part, and list what `keep` makes of each part, in order."""
-        done: dict[int, _Result] = {}
+        done: dict[int, Result] = {}
 
         def work(extractor: Extractor, chunk: Chunk) -> None:
             for part in self._parts(chunk, level):

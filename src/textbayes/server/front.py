@@ -46,7 +46,7 @@ class Front:
             if upload.size > 8 * _QUICK_BODY_BYTES:
                 self._live.tidy_soon()
 
-    async def _answer(self, scope: Scope, upload: "_Upload", receive: Receive, send: Send) -> None:
+    async def _answer(self, scope: Scope, upload: _Upload, receive: Receive, send: Send) -> None:
         try:
             self._admit(scope["method"], scope["path"], dict(scope["headers"]))
             body = await upload.read()

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from importlib.resources import files
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import Depends, FastAPI, Header, Response
 from fastapi.security import HTTPBearer
@@ -18,7 +18,6 @@ from textbayes.server.front import Front
 from textbayes.server.live import Change, LiveModel
 from textbayes.server.problems import handle_problems
 
-_Request = TypeVar("_Request", schemas.LearnRequest, schemas.ForgetRequest)
 _Key = Annotated[
     str | None,
     Header(alias="Idempotency-Key", description="A correction sent again with it counts once."),
@@ -100,8 +99,8 @@ def _add_corrections(app: FastAPI, writer: Writer) -> None:
         "responses": {503: {"model": schemas.Refusal, "description": "Nothing was saved."}},
     }
 
-    async def correct(
-        action: Callable[[_Request, Estimator], None], request: _Request, key: str | None
+    async def correct[Correction: (schemas.LearnRequest, schemas.ForgetRequest)](
+        action: Callable[[Correction, Estimator], None], request: Correction, key: str | None
     ) -> schemas.Corrected:
         change: Change = partial(corrections.applied, partial(action, request))
         if key:

@@ -4,7 +4,6 @@ import pickle
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, groupby
-from typing import TypeVar
 
 import pyarrow as pa
 from pyspark import TaskContext
@@ -17,7 +16,6 @@ from textbayes.estimators.estimator import Estimator
 from textbayes.inputs.examples import Columns
 from textbayes.spark import parcels, schema
 
-_Estimator = TypeVar("_Estimator", bound=Estimator)
 _Batches = Iterable[pa.RecordBatch]
 
 # The depth is fixed, since Spark Connect cannot tell the number of partitions without running the
@@ -26,13 +24,13 @@ FAN_IN = 32
 LEVELS = 2
 
 
-def fit(
-    estimator: _Estimator,
+def fit[Fitted: Estimator](
+    estimator: Fitted,
     df: DataFrame,
     text: str = "text",
     label: str = "label",
     weight: str | None = None,
-) -> _Estimator:
+) -> Fitted:
     """Fit `estimator` on the rows of `df` and return it, as its own `fit` would.
 
     Args:

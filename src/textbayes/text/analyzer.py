@@ -17,7 +17,7 @@ class Analyzer:
         self._rules = build_rules(settings)
         self._local = threading.local()
 
-    def __reduce__(self) -> tuple[Callable[[TextSettings], "Analyzer"], tuple[TextSettings]]:
+    def __reduce__(self) -> tuple[Callable[[TextSettings], Analyzer], tuple[TextSettings]]:
         return Analyzer, (self.settings,)
 
     def extractor(self, idf: Floats = NO_IDF) -> Extractor:

@@ -50,6 +50,6 @@ class TextSettings:
         if not (flags and sizes and self.strip in STRIPS and self.weighting in WEIGHTINGS):
             raise ValueError("text settings")
 
-    def bare(self) -> "TextSettings":
+    def bare(self) -> TextSettings:
         """Settings that cut a text into the same pieces, signs too, and do nothing to them."""
         return TextSettings(self.lowercase, punctuation=True, pictographs=self.pictographs)

@@ -40,10 +40,10 @@ class Cases(NamedTuple):
     def labels(self) -> Ids:
         return self.candidates[:, 0]
 
-    def take(self, rows: Array) -> "Cases":
+    def take(self, rows: Array) -> Cases:
         return Cases._make(each[rows] for each in self)
 
-    def renumbered(self, numbers: Ids) -> "Cases":
+    def renumbered(self, numbers: Ids) -> Cases:
         """With other numbers for the classes, in order of fingerprint and class."""
         candidates = np.append(numbers, np.int32(NO_CLASS))[self.candidates]
         order = np.lexsort((candidates[:, 0], self.fingerprints))

@@ -47,7 +47,7 @@ class Tuning:
     """With several labels for a text, this takes the place of `accuracy`."""
 
     @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> "Tuning":
+    def from_json(cls, saved: dict[str, Any]) -> Tuning:
         tuning = cls(**saved)
         rates = tuning.accuracy, tuning.margin, tuning.accuracy_with_copies, tuning.micro_f1
         shares = [*(rate for rate in rates if rate is not None), *tuning.evidence.values()]

@@ -83,7 +83,9 @@ class Vectors:
     def __eq__(self, other: object) -> bool:
         return self is other or (
             isinstance(other, Vectors)
-            and all(map(np.array_equal, self.arrays().values(), other.arrays().values()))
+            and all(
+                map(np.array_equal, self.arrays().values(), other.arrays().values(), strict=True)
+            )
         )
 
     def __repr__(self) -> str:

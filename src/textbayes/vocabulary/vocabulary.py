@@ -91,7 +91,7 @@ class Vocabulary:
         data, offsets, _ = pack_strings(words)
         return self.add_spellings(data.tobytes(), offsets, np.full(len(words), kind, np.uint8))
 
-    def match(self, other: "Vocabulary", insert: bool) -> Ids:
+    def match(self, other: Vocabulary, insert: bool) -> Ids:
         """The id here of each feature of `other`; -1 if it is absent and not to be inserted."""
         if insert:
             self.reserve(len(other), int(other.table.used[1]))
@@ -119,7 +119,7 @@ class Vocabulary:
             if kind < keys.NGRAM:
                 shown = map(_SHOWN[kind].format, self.words(chosen))
             else:
-                shown = map("{} {}".format, *map(self.names, self.parts(chosen).T))
+                shown = map("{} {}".format, *map(self.names, self.parts(chosen).T), strict=True)
             names[kinds == kind] = list(shown)
         return list(names)
 

@@ -105,6 +105,6 @@ def _is_json(line: str) -> bool:
         return True
     try:
         value = json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     return isinstance(value, list) and bool(value) and isinstance(value[0], str)

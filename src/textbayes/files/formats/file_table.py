@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import pyarrow as pa
 
@@ -22,8 +22,6 @@ _LABEL = """label labels category class classification emotion intent language p
     tag target topic categoria catégorie categoría etiqueta kategorie klasse метка 标签"""
 TEXT_NAMES = frozenset(_TEXT.split())
 LABEL_NAMES = frozenset(_LABEL.split())
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,7 @@ class FileTable:
         return [[value for cell in column if (value := cell.strip())] for column in cells]
 
 
-def in_groups(
+def in_groups[Item](
     items: Iterable[Item], size: Callable[[Item], int], limit: int = BATCH_BYTES
 ) -> Iterator[list[Item]]:
     """Gather items into lists of about `limit` bytes."""

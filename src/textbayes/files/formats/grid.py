@@ -53,7 +53,7 @@ class Layout:
             return batch  # Here an empty row is a blank text, and `predict` owes it an answer.
         batch = _without(batch, map(is_blank, batch.columns))
         if self.header:
-            batch = _without(batch, map(pc.equal, batch.columns, strings(self.header)))
+            batch = _without(batch, map(pc.equal, batch.columns, strings(self.header), strict=True))
         return batch
 
 

@@ -51,7 +51,7 @@ def read(
     keep_label_case: bool = False,
     keep_columns: bool = False,
     live: bool = False,
-) -> "Dataset":
+) -> Dataset:
     """Open files, folders or `-` (standard input). Whatever is left as None is detected.
 
     Args:

@@ -40,7 +40,7 @@ class FileBatch:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def filter(self, keep: pa.BooleanArray) -> "FileBatch":
+    def filter(self, keep: pa.BooleanArray) -> FileBatch:
         def kept(part: Any) -> Any:
             if isinstance(part, np.ndarray):
                 return part[positions(keep)]
