@@ -130,7 +130,7 @@ def _summed(table: Ints) -> Ints:
     summed = table.take(firsts, axis=0)
     for amounts in (COPIES, WEIGHTS):
         summed[:, amounts] = np.add.reduceat(table[:, amounts], firsts)
-    return summed
+    return np.asarray(summed)
 
 
 def _keys(table: Ints) -> Ints:

@@ -53,7 +53,7 @@ def micro_interval(counts: Array, beta: float = 1.0) -> tuple[float, float]:
     if not sizes.any():
         return 0.0, 1.0
     variance = (((1 + beta**2) * counts[:, 0] - score * sizes) ** 2).sum() / sizes.sum() ** 2
-    answers = np.count_nonzero(sizes)
+    answers = float(np.count_nonzero(sizes))
     if variance > 1e-18:
         answers = min(score * (1 - score) / variance, counts[:, 1:].sum())
     low, rest = (float(lower_bound(each, answers, TWO_SIDED)) for each in (score, 1 - score))

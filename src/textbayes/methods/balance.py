@@ -26,4 +26,4 @@ def class_factors(class_weight: ByClass, counts: Counts) -> Floats:
     weights = counts.sizes[:, WEIGHT]
     if counts.multilabel:  # as much as the texts without the label
         return np.where(weights < weights[EVERY_TEXT], weights[EVERY_TEXT] / weights.clip(1) - 1, 1)
-    return np.asarray(weights.sum() / max(np.count_nonzero(weights), 1) / weights.clip(1))
+    return np.asarray(weights.sum() / max(int(np.count_nonzero(weights)), 1) / weights.clip(1))
