@@ -40,7 +40,7 @@ class Embedded(Side):
     def estimator(self) -> Any:
         from sklearn.linear_model import LogisticRegression
 
-        return LogisticRegression(C=10, max_iter=300)
+        return LogisticRegression(alpha=0.1, max_iter=300)
 
     def training_input(self, train: Split) -> Any:
         return self.prepare(train.texts), train.labels

@@ -166,7 +166,7 @@ class Logistic(Side):
 
         return make_pipeline(
             TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2), token_pattern=_TOKENS),
-            LogisticRegression(C=self.c, max_iter=300),
+            LogisticRegression(alpha=1 / self.c, max_iter=300),
         )
 
 

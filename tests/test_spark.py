@@ -156,7 +156,7 @@ def test_wrong_arguments_are_refused_before_any_job(spark):
     for call, error, message in [
         (lambda: fit(NaiveBayes(), df, text="body"), DataError, "no column 'body'.*'text'"),
         (lambda: fit(NaiveBayes(), df, text="number"), DataError, "bigint, but text= needs"),
-        (lambda: fit(NaiveBayes(), df, label="tags"), DataError, "array<string>"),
+        (lambda: fit(NaiveBayes(), df, text="tags"), DataError, "array<string>"),
         (lambda: fit(NaiveBayes(), df, weight="text"), DataError, "weight= needs numbers"),
         (lambda: fit(NaiveBayes(), df, text=df["text"]), DataError, "name of a column"),
         (lambda: fit(NaiveBayes(), df.select("*", "text")), DataError, "2 columns named"),

@@ -42,7 +42,7 @@ def test_a_few_texts_a_class_do_as_well_as_logistic_regression(each):
     pool, test = (Corpus([" ".join(dict.fromkeys(t.split())) for t in x], y) for x, y in drawn)
     labels = np.array(pool.labels)
     train = pool.take(np.concatenate([np.flatnonzero(labels == x)[:each] for x in set(labels)]))
-    peer = make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), LogisticRegression(C=10))
+    peer = make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), LogisticRegression(alpha=0.1))
     assert AutoNaiveBayes().fit(*train).score(*test) > peer.fit(*train).score(*test) - 0.01
 
 

@@ -71,8 +71,8 @@ def with_paths(table: FileTable, request: Request) -> tuple[FileTable, Request]:
 
     names = [*table.names, *paths]
     sample = extended(table.sample, names)
-    table = replace(table, header=names, sample=sample, batches=batches, hidden=(*paths,))
-    return table, _with_usual_paths(request, names, label_path, data_paths)
+    whole = replace(table, header=names, sample=sample, batches=batches, hidden=(*paths,))
+    return whole, _with_usual_paths(request, names, label_path, data_paths)
 
 
 def _with_usual_paths(
