@@ -85,7 +85,7 @@ def test_figures_equal_scikit_learns(classes, rows, batches, beta, seed):
         )
     assert result.log_loss == pytest.approx(metrics.log_loss(truth, proba, labels=classes))
     accuracy, confidence = calibration_curve(
-        truth == predicted, proba.max(axis=1), n_bins=15, pos_label=True
+        truth == predicted, proba.max(axis=1), n_bins=15, pos_label=True, strategy="uniform"
     )
     assert [one.accuracy for one in result.calibration_bins] == pytest.approx(accuracy)
     assert [one.confidence for one in result.calibration_bins] == pytest.approx(confidence)

@@ -13,6 +13,7 @@ from textbayes.counts.rows import (
     list_entries,
     read_counts,
     sum_rows,
+    total_rows,
 )
 from textbayes.errors import ChangeError, DataError
 from textbayes.inputs.labels import EVERY_TEXT, Classes, Label
@@ -145,6 +146,12 @@ class Counts:
         out = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.int64)
         count = list_entries(self.rows, wanted, *out)
         return Entries(out[0][:count], out[1][:count], out[2][:count])
+
+    def totals(self, features: Ints) -> Ints:
+        """These features' counts, summed over the classes."""
+        out = np.empty(len(features), np.int64)
+        total_rows(self.rows, features, out)
+        return out
 
     def summary(self) -> tuple[Ints, Ints]:
         """Each feature's total count, and each class's largest count."""

@@ -175,6 +175,12 @@ def row_total(rows: Rows, feature: int) -> int:
 
 
 @kernel
+def total_rows(rows: Rows, features: Ints, out: Ints) -> None:
+    for index in range(len(features)):
+        out[index] = row_total(rows, features[index])
+
+
+@kernel
 def sum_rows(rows: Rows, by_feature: Ints, largest: Ints) -> None:
     """Total each feature's counts, and find each class's largest count."""
     for feature in range(len(by_feature)):

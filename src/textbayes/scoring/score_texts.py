@@ -71,7 +71,7 @@ class Task(NamedTuple):
     scratch: Scratch
     vocabulary: HashTable
     weights: Weights
-    scores: Floats  # working space: one more than there are classes
+    scores: Floats  # working space, as `add_scores` wants it
     ranked: Floats  # working space: the scores in sorted order
     floors: Floats2D  # `Floors.table`, or empty
     out: Verdicts

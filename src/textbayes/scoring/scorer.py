@@ -22,7 +22,7 @@ from textbayes.scoring.score_texts import (
     blank_verdicts,
     score_texts,
 )
-from textbayes.scoring.weights import Weights
+from textbayes.scoring.weights import SPARE_SCORES, Weights
 from textbayes.text.analyzer import Analyzer
 from textbayes.text.extractor import Extractor
 from textbayes.threads import share_out, thread_count
@@ -77,7 +77,7 @@ class Scorer:
     ) -> BoundKernel:
         """The kernel for these texts, until the extractor next supplies a need."""
         reading = chunk.data, chunk.offsets, *extractor.ready(self.vocabulary)
-        scores = np.empty(len(self.weights.bias) + 1), np.empty(len(self.classes))
+        scores = np.zeros(len(self.weights.bias) + 1 + SPARE_SCORES), np.empty(len(self.classes))
         return pinned_call(score_texts, Task(*reading, self.weights, *scores, floors, out))
 
     def score_chunk(

@@ -22,6 +22,7 @@ from textbayes.vocabulary.pieces import NO_LENGTHS
 
 KNEE = 2.0
 TAPER_FROM = -2.0  # log odds
+SPARE_SCORES = 8  # take the free cells' zeros, which would queue up for a single place
 _LINE = 8  # values in a line of the cache
 _CELLS_AHEAD = 2048  # that are asked for before they are added; they fit the first-level cache
 
@@ -125,7 +126,7 @@ def _add_dense(row: Floats, value: float, scores: Floats) -> None:
 
 @inline
 def add_scores(weights: Weights, ids: Ids, values: Floats, count: int, scores: Floats) -> None:
-    """Add features' weights to `scores`, in which class c is item c + 1 and item 0 is waste."""
+    """Add features' weights to `scores`, in which class c is item c + 1."""
     classes = len(weights.bias)
     by_class = scores[1 : classes + 1]
     if len(weights.shared):
@@ -153,7 +154,8 @@ def add_scores(weights: Weights, ids: Ids, values: Floats, count: int, scores: F
             _add_dense(weights.values[start:], value, by_class)
         else:
             for cell in range(start, start + width):
-                scores[weights.owners[cell]] += value * weights.values[cell]
+                owner, waste = weights.owners[cell], classes + 1 + (cell & SPARE_SCORES - 1)
+                scores[owner + waste * (owner == 0)] += value * weights.values[cell]
     _add_dense(weights.norms, length, by_class)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from textbayes.arrays import Floats, Ids, Ids2D
 from textbayes.inputs.chunks import Chunk
 from textbayes.jit.compiling import inline, kernel, vectorised
+from textbayes.jit.intrinsics import prefetch
 from textbayes.text.extractor import Extractor
 from textbayes.text.identify import (
     BINS,
@@ -26,30 +27,24 @@ _LISTS, _STEPS = 5, 5  # a text is compared with _STEPS holders of each of its r
 
 
 @kernel
-def link_holders(sketches: Sketches, slots: Ids2D, holders: Ids2D, previous: Ids2D) -> None:
-    """For each text and bin, count the texts with the same value there, and link them in a ring.
+def link_holders(values: Hashes, slots: Ids2D, holders: Ids, previous: Ids) -> None:
+    """For one bin: count the texts that have each text's value, and link them in a ring.
 
-    `slots` is a hash table of twice as many rows as there are texts, or more: a power of two.
+    `slots` is an empty hash table whose size is a power of two, and twice the texts' number.
     """
     mask = len(slots) - 1
-    for place in range(BINS):
-        for at in range(len(slots)):
-            slots[at, 0] = 0
-        for text in range(len(sketches)):
-            value = sketches[text, place]
-            if value == EMPTY_BIN:
-                continue
-            at = value & mask
-            while slots[at, 0] and sketches[slots[at, 1], place] != value:
-                at = (at + 1) & mask
-            previous[text, place] = slots[at, 1] if slots[at, 0] else -1
-            slots[at, 0], slots[at, 1] = slots[at, 0] + 1, text
-            holders[text, place] = at
-        for text in range(len(sketches)):
-            at, empty = holders[text, place], sketches[text, place] == EMPTY_BIN
-            holders[text, place] = 0 if empty else slots[at, 0]
-            if previous[text, place] < 0:
-                previous[text, place] = slots[at, 1]
+    for text in range(len(values)):
+        if values[text] == EMPTY_BIN:
+            continue
+        at = values[text] & mask
+        while slots[at, 0] and values[slots[at, 1]] != values[text]:
+            at = (at + 1) & mask
+        previous[text] = slots[at, 1] if slots[at, 0] else -1
+        slots[at, 0], slots[at, 1], holders[text] = slots[at, 0] + 1, text, at
+    for text in range(len(values)):
+        at = holders[text]
+        holders[text] = 0 if values[text] == EMPTY_BIN else slots[at, 0]
+        previous[text] = slots[at, 1] if previous[text] < 0 else previous[text]
 
 
 @inline
@@ -84,11 +79,13 @@ def join_near_copies(
     share: float,
     least: float,
     rarities: Floats,
+    others: Ids,
     groups: Ids,
 ) -> None:
     """Give each text the lowest number in its group. `groups` starts as 0, 1, 2 and so on.
 
-    `rarity` is a pair's weight by its number of holders. `rarities` is working space.
+    `rarity` is a pair's weight by its number of holders. `previous` is by bin and then text.
+    `rarities` and `others` are working space.
     """
     for text in range(len(sketches)):
         held, common, unique = holders[text], 0.0, 0.0
@@ -96,18 +93,22 @@ def join_near_copies(
             rarities[place] = rarity[held[place]]
             common += rarities[place] * (held[place] > 1)
             unique += rarities[place] * (held[place] == 1)
+        count = 0
         for _ in range(_LISTS * (common >= max(least, 2 * unique))):
-            rarest = 0
+            rarest = len(sketches) * BINS + BINS
             for place in range(BINS):
-                if held[place] > 1 and not 1 < held[rarest] <= held[place]:
-                    rarest = place
-            other = text
-            for _ in range(min(held[rarest] - 1, _STEPS)):
-                other = previous[other, rarest]
-                if _lies_within(sketches[text], sketches[other], rarities, share, least):
-                    ours, theirs = _root(groups, text), _root(groups, other)
-                    groups[max(ours, theirs)] = min(ours, theirs)
-            held[rarest] = 0
+                rarest = min(rarest, held[place] * BINS + place if held[place] > 1 else rarest)
+            place, other = rarest % BINS, text
+            for _ in range(min(held[place] - 1, _STEPS) * (rarest // BINS <= len(sketches))):
+                others[count] = other = previous[place, other]
+                prefetch(sketches, other * BINS)
+                prefetch(sketches, other * BINS + BINS - 1)
+                count += 1
+            held[place] = 0
+        for other in others[:count]:
+            if _lies_within(sketches[text], sketches[other], rarities, share, least):
+                ours, theirs = _root(groups, text), _root(groups, other)
+                groups[max(ours, theirs)] = min(ours, theirs)
     for text in range(len(sketches)):
         groups[text] = groups[groups[text]]
 
@@ -137,12 +138,18 @@ def most_copies(texts: int) -> int:
 def group_copies(sketches: Hashes) -> Ids:
     """For distinct texts in order of fingerprint, the number of the first in each one's group."""
     texts = len(sketches)
-    holders, previous = np.zeros((2, texts, BINS), np.int32)
-    link_holders(sketches, np.empty((2 << texts.bit_length(), 2), np.int32), holders, previous)
+    holders, previous = np.zeros((2, BINS, texts), np.int32)
+    for values, *links in zip(sketches.T.copy(), holders, previous, strict=True):
+        link_holders(values, np.zeros((2 << texts.bit_length(), 2), np.int32), *links)
     rarity = np.zeros(texts + 5)
     most = most_copies(texts)
     rarity[1 : most + 1] = (np.log1p(texts / np.arange(1, most + 1)) / math.log(_RARE)).clip(0, 1)
     rarity[1] *= _UNIQUE
-    groups, work = np.arange(texts, dtype=np.int32), np.empty(BINS)
-    join_near_copies(sketches, holders, previous, rarity, _SHARE, _FEWEST_PAIRS, work, groups)
+    groups, work = (
+        np.arange(texts, dtype=np.int32),
+        (np.empty(BINS), np.empty(_LISTS * _STEPS, np.int32)),
+    )
+    join_near_copies(
+        sketches, holders.T.copy(), previous, rarity, _SHARE, _FEWEST_PAIRS, *work, groups
+    )
     return groups

@@ -5,16 +5,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from textbayes.arrays import Floats, Ids
+from textbayes.arrays import Floats, Ids, Ints
 from textbayes.counts.count_texts import LARGEST_TOTAL, ONE
 from textbayes.counts.counts import WEIGHT, Counts
-from textbayes.counts.rows import Owners
+from textbayes.counts.rows import NARROWEST, Owners
 from textbayes.inputs.labels import Label
 from textbayes.methods.balance import ByClass, class_factors, values_by_class
 from textbayes.scoring.weights import Weights
 from textbayes.threads import share_out
 from textbayes.tuning import views
-from textbayes.tuning.blend_rows import blend_rows, fold_fragments
+from textbayes.tuning.blend_rows import blend_rows, fold_fragments, make_dense
 from textbayes.tuning.cases import NO_CLASS, Cases, rival_leads
 from textbayes.tuning.evidence import Prepared, Scale, prepare
 from textbayes.tuning.families import DEFAULT_MIX, FRAGMENTS, VECTORS
@@ -26,6 +26,8 @@ from textbayes.vectors.table import Vectors
 from textbayes.vocabulary.pieces import NO_LENGTHS, lengths_of
 
 _ROWS_AT_ONCE = 1 << 14
+_WORDS_AT_ONCE = 1 << 12
+_DENSE_FROM, _NEVER_DENSE = 4, 4  # one in so many of the classes; and cells
 _LARGEST_WEIGHT = 1e6  # far beyond what tuning gives
 
 
@@ -98,15 +100,14 @@ class Blend:
         spans[features:, 0] += cells
         owners = np.concatenate([own.owners[:cells], borrowed.owners[:fragment_cells]])
         folds = [(evidence.fragment_offsets, evidence.fragment_ids)]
-        free, (_, _, vectors, centroids) = len(owners), prepared
+        free, (_, words, _, vectors, centroids) = len(owners), prepared
         if vectors and centroids:
             pieces = prepared.fragments.vocabulary.match(vectors.pieces, insert=True)
             starts = free + classes * np.arange(len(pieces), dtype=np.int32)
             spans = np.concatenate([spans, np.stack([starts, np.full_like(starts, classes)], 1)])
             folds.append((centroids.offsets, pieces[centroids.pieces]))
             free += classes * len(pieces)
-        folded = np.any([offsets[1:] > offsets[:-1] for offsets, _ in folds], axis=0)
-        widened = np.flatnonzero(folded & (spans[: len(folded), 1] < classes))
+        widened = _to_widen(spans, words, classes)
         values, alive = np.zeros(free + classes * len(widened)), np.ones(len(spans), np.uint8)
         by_piece = values[len(owners) : free].reshape(-1, classes)
         if centroids:
@@ -146,14 +147,25 @@ class Blend:
             pieces=lengths_of(prepared.fragments.vocabulary) if centroids else NO_LENGTHS,
         )
 
-        def fold(_: None, first: int) -> None:
-            cell = free + classes * int(widened.searchsorted(first))
-            for offsets, ids in folds:
-                part = offsets[first : first + _ROWS_AT_ONCE + 1]
-                cell = fold_fragments(weights, first, part, ids, cell)
+        def widen(_: None, first: int) -> None:
+            make_dense(weights, widened[first : first + _WORDS_AT_ONCE], free + classes * first)
 
-        share_out(range(0, len(folded), _ROWS_AT_ONCE), lambda: None, fold, threads)
+        def fold(_: None, first: int) -> None:
+            for offsets, ids in folds:
+                fold_fragments(weights, words[first : first + _WORDS_AT_ONCE], offsets, ids)
+
+        for step, rows in (widen, widened), (fold, words):
+            share_out(range(0, len(rows), _WORDS_AT_ONCE), lambda: None, step, threads)
         return weights
+
+
+def _to_widen(spans: Ids, words: Ints, classes: int) -> Ints:
+    """The sparse rows of words, and those so wide that a dense one is quicker to add."""
+    if classes <= NARROWEST:
+        return words[:0]
+    wanted = spans[:, 1] > max(classes // _DENSE_FROM, _NEVER_DENSE)
+    wanted[words] = True
+    return np.flatnonzero(wanted & (spans[:, 1] < classes))
 
 
 def _new_batch() -> tuple[Any, Ids]:

@@ -76,7 +76,14 @@ def _expect_row(spans: Ids, owners: Owners, cells: Array, rows: Ids, place: int)
 
 @kernel
 def count_fragments(
-    words: Rows, offsets: Ints, fragments: Ids, first: int, out: Rows, size: int, classes: int
+    rows: Rows,
+    words: Ints,
+    offsets: Ints,
+    fragments: Ids,
+    first: int,
+    out: Rows,
+    size: int,
+    classes: int,
 ) -> tuple[int, int]:
     """Add each word's counts to its fragments', from place `first` in `fragments` on.
 
@@ -84,8 +91,8 @@ def count_fragments(
     """
     if not open_rows(out, size, classes):
         return first, needs.CELLS
-    for word in range(len(offsets) - 1):
-        start, end = cells_of(words.spans, word)
+    for word in words:
+        start, end = cells_of(rows.spans, word)
         for place in range(max(offsets[word], first), offsets[word + 1]):
             _expect_row(out.spans, out.owners, out.counts, fragments, place)
             fragment = fragments[place]
@@ -93,37 +100,39 @@ def count_fragments(
             if classes > NARROWEST and out.used[1] + 4 * classes > len(out.counts):
                 return place, needs.CELLS
             for cell in range(start, end):
-                if words.counts[cell]:
-                    target = claim_cell(out, fragment, class_in(words.owners, cell), classes)
-                    out.counts[target] += words.counts[cell]
+                if rows.counts[cell]:
+                    target = claim_cell(out, fragment, class_in(rows.owners, cell), classes)
+                    out.counts[target] += rows.counts[cell]
     return len(fragments), needs.NOTHING
 
 
-@kernel
-def fold_fragments(weights: Weights, first: int, offsets: Ints, fragments: Ids, free: int) -> int:
-    """Add its fragments' weights to each word's, whose row becomes dense from cell `free` on.
+@inline
+def _add_row(weights: Weights, row: int, target: Floats) -> None:
+    start, width, classes = weights.spans[row, 0], weights.spans[row, 1], len(weights.bias)
+    if width >= classes:
+        added = weights.values[start:]
+        for label in range(classes):
+            target[label] += added[label]
+    else:
+        for cell in range(start, start + width):
+            target[class_in(weights.owners, cell)] += weights.values[cell]
 
-    `offsets` are those of the words from `first` on. Returns the next free cell.
-    """
-    spans, values, classes = weights.spans, weights.values, len(weights.bias)
-    for word in range(first, first + len(offsets) - 1):
-        if offsets[word - first] == offsets[word - first + 1]:
-            continue
-        start, width = spans[word, 0], spans[word, 1]
-        if width < classes:
-            for cell in range(start, start + width):
-                values[free + class_in(weights.owners, cell)] += values[cell]
-            spans[word, 0], spans[word, 1] = free, classes
-            start, free = free, free + classes
-        for place in range(offsets[word - first], offsets[word - first + 1]):
-            _expect_row(spans[weights.first_fragment :], weights.owners, values, fragments, place)
-            row = weights.first_fragment + fragments[place]
-            source, width = spans[row, 0], spans[row, 1]
-            if width >= classes:
-                target, added = values[start:], values[source:]
-                for label in range(classes):
-                    target[label] += added[label]
-            else:
-                for cell in range(source, source + width):
-                    values[start + class_in(weights.owners, cell)] += values[cell]
-    return free
+
+@kernel
+def make_dense(weights: Weights, rows: Ints, free: int) -> None:
+    """Move these rows to a cell for every class, from cell `free` on."""
+    for row in rows:
+        _add_row(weights, row, weights.values[free:])
+        weights.spans[row, 0], weights.spans[row, 1] = free, len(weights.bias)
+        free += len(weights.bias)
+
+
+@kernel
+def fold_fragments(weights: Weights, words: Ints, offsets: Ints, fragments: Ids) -> None:
+    """Add its fragments' weights to each of these words', whose rows are dense."""
+    spans = weights.spans[weights.first_fragment :]
+    for word in words:
+        target = weights.values[weights.spans[word, 0] :]
+        for place in range(offsets[word], offsets[word + 1]):
+            _expect_row(spans, weights.owners, weights.values, fragments, place)
+            _add_row(weights, weights.first_fragment + fragments[place], target)

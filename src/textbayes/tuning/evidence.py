@@ -32,6 +32,7 @@ class Scale(NamedTuple):
 
 class Prepared(NamedTuple):
     evidence: Evidence
+    words: Ints  # those that have counts, if there are fragments
     fragments: Counts
     vectors: Vectors | None
     centroids: Centroids | None  # only with vectors and fragments
@@ -54,11 +55,12 @@ def prepare(
 ) -> Prepared:
     families = families_of(counts)
     fragments = Counts(counts.classes)
-    offsets, ids = np.zeros(0, np.int64), np.zeros(0, np.int32)
+    words = offsets = np.zeros(0, np.int64)
+    ids = np.zeros(0, np.int32)
     centroids = None
     if with_fragments:
         words = np.flatnonzero(families == WORDS)
-        words = words[counts.summary()[0][words] > 0]
+        words = words[counts.totals(words) > 0]
         offsets, ids = _count_fragments(counts, words, fragments)
         centroids = centroids_of(vectors, counts, words) if vectors else None
     tables = [
@@ -74,7 +76,7 @@ def prepare(
         for counted in tables:
             sum_wide_rows(counted, shares)
     evidence = Evidence(tables[0], tables[1], offsets, ids, shares, order)
-    return Prepared(evidence, fragments, vectors, centroids)
+    return Prepared(evidence, words, fragments, vectors, centroids)
 
 
 def _count_fragments(counts: Counts, words: Ints, fragments: Counts) -> tuple[Ints, Ids]:
@@ -83,7 +85,9 @@ def _count_fragments(counts: Counts, words: Ints, fragments: Counts) -> tuple[In
     offsets = np.repeat(word_offsets, np.diff(np.r_[-1, words, counts.features]))
     shape = len(fragments.vocabulary), len(counts.classes)
     fragments.fill(
-        lambda first: count_fragments(counts.rows, offsets, ids, first, fragments.rows, *shape)
+        lambda first: count_fragments(
+            counts.rows, words, offsets, ids, first, fragments.rows, *shape
+        )
     )
     return offsets, ids
 

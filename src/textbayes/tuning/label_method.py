@@ -43,7 +43,7 @@ class LabelMethod(TunedMethod):
         return data, label_regression.fit(data.pairs, data.cases, labels, mix)
 
     def _tuned(
-        self, work: casework.Work, scale: Scale, with_fragments: bool
+        self, work: casework.Work, scale: Scale, with_fragments: bool, threads: int
     ) -> tuple[Blend, Tuning]:
         data, fitted = self._fit(work.cases, scale, with_fragments)
         bias, slopes = (

@@ -8,6 +8,7 @@ import numpy as np
 from textbayes.arrays import Floats, Floats2D, Ids2D
 from textbayes.jit.compiling import kernel, vectorised
 from textbayes.jit.intrinsics import add_four
+from textbayes.threads import both
 from textbayes.tuning.views import Singles
 
 _NEGLIGIBLE = 1e-4  # in the Hessian, which only steers the steps
@@ -136,6 +137,7 @@ def score_held_out(
             out[case, rival] += (theirs - own) * (label != labels[0])
 
 
+_FEWEST_TO_HALVE = 1 << 17  # numbers; with fewer, a second thread costs more than it saves
 _MOST_STEPS = 40
 _SMALL_GAIN = 0.1  # in the sum of log losses
 _LONG_STEP = 0.02  # its gain, as a share of the loss
@@ -166,7 +168,25 @@ def loss_and_derivatives(
     return loss, out._replace(hessian=lower + np.tril(lower, -1).T)
 
 
-def fit(problem: Regression, prior: Gaussian) -> Gaussian:
+def _in_halves(
+    problem: Regression, mix: Floats, bias: Floats, second: bool, threads: int
+) -> tuple[float, Derivatives]:
+    """The cases are halved whatever the threads, so that those cannot change a sum."""
+    if problem.leads.size < _FEWEST_TO_HALVE:
+        return loss_and_derivatives(problem, mix, bias, second)
+    middle = len(problem.weights) // 2
+
+    def half(rows: slice) -> tuple[float, Derivatives]:
+        part = Regression._make(each[rows] for each in problem)
+        return loss_and_derivatives(part, mix, bias, second)
+
+    (loss, ours), (more, theirs) = both(
+        lambda: half(slice(middle)), lambda: half(slice(middle, None)), threads
+    )
+    return loss + more, Derivatives._make(map(np.add, ours, theirs, strict=True))
+
+
+def fit(problem: Regression, prior: Gaussian, threads: int) -> Gaussian:
     """The likeliest blend, with the Hessian there as its precision."""
     mix, bias = prior.mix, prior.bias
     best, lowest, gain = prior, np.inf, np.inf
@@ -174,7 +194,7 @@ def fit(problem: Regression, prior: Gaussian) -> Gaussian:
     for _ in range(_MOST_STEPS):
         # The Hessian is most of the work, and it hardly changes over a short step.
         renew = gain >= _LONG_STEP * lowest
-        loss, first = loss_and_derivatives(problem, mix, bias, renew)
+        loss, first = _in_halves(problem, mix, bias, renew, threads)
         if renew:
             second = first
         pull = prior.precision @ (mix - prior.mix)

@@ -83,7 +83,7 @@ def effective_size(weights: Floats, group_sizes: Ids) -> float:
     return float(weights.sum() ** 2 / (weights**2 @ group_sizes))
 
 
-def fit(data: Weighed, counts: Counts, start: Blend, with_fragments: bool) -> Fit:
+def fit(data: Weighed, counts: Counts, start: Blend, with_fragments: bool, threads: int) -> Fit:
     """`start` is the prior, and what too few cases leave standing."""
     mix, bias = start.mix.copy(), values_by_class(start.bias, counts, 0.0)[counts.sorted_classes()]
     if not with_fragments:
@@ -109,7 +109,7 @@ def fit(data: Weighed, counts: Counts, start: Blend, with_fragments: bool) -> Fi
     # Where most cases are one-sided, the rest are a poor sample too.
     share = fair.sum() / weights.sum()
     size = fair.sum() * share**2
-    posterior = newton.fit(problem, _prior(mix.ravel(), bias, max(size, 0.1)))
+    posterior = newton.fit(problem, _prior(mix.ravel(), bias, max(size, 0.1)), threads)
 
     # Chance, or texts picked for being hard, can teach it to turn the evidence round.
     usual, tuned = (leads @ each.astype(np.float32) for each in (mix.ravel(), posterior.mix))

@@ -40,7 +40,7 @@ def leave_groups_out(
 
     A group's texts are neighbours. `learnt` is what `entries_for` gives for the texts.
     """
-    (entries, first_entries), (evidence, _, vectors, centroids) = learnt, prepared
+    (entries, first_entries), (evidence, _, _, vectors, centroids) = learnt, prepared
     text_of = np.repeat(np.arange(texts.rows), np.diff(first_entries))
     chosen = wanted[text_of] & ((entries[:, LABEL] == EVERY_TEXT) | (not counts.multilabel))
     most = MOST_LABELS if counts.multilabel else MOST_RIVALS
@@ -58,7 +58,8 @@ def leave_groups_out(
         chosen.cumsum() * chosen - 1,
     )
     first_texts = np.append(np.flatnonzero(np.diff(groups, prepend=-1)), texts.rows)
-    tokens = np.zeros(texts.rows, np.int32)
+    tokens, leads = np.zeros(texts.rows, np.int32), np.empty(out.leads.shape, np.float16)
+    first_cases = np.append(0, chosen.cumsum())
 
     def work(state: tuple[Extractor, tuple[Taken, Workspace]], part: tuple[int, int]) -> None:
         (extractor, workspace), firsts = state, first_texts[part[0] : part[1] + 1]
@@ -74,6 +75,8 @@ def leave_groups_out(
             whole = taken[EVERY_TEXT if counts.multilabel else -1]
             sums = text_sums(centroids, listing)
             leave_vectors_out(centroids, sums, listing.tokens, members, taken, whole, out)
+        done = slice(*first_cases[first_entries[[start, end]]])
+        leads[done] = out.leads[done].clip(-_LARGEST_LEAD, _LARGEST_LEAD)
 
     def start() -> tuple[Extractor, tuple[Taken, Workspace]]:
         return analyzer.extractor(), _workspace(evidence, len(counts.classes), rivals)
@@ -90,7 +93,6 @@ def leave_groups_out(
     facts[:, cases.MODEL_SIZE] = min(counts.distinct(), np.iinfo(np.int32).max)
     facts[:, cases.CLASSES] = len(evidence.order)
     facts[:, cases.COVERAGE] = out.coverage
-    leads = out.leads.clip(-_LARGEST_LEAD, _LARGEST_LEAD, out.leads).astype(np.float16)
     return Cases(entries[chosen, FINGERPRINT], out.candidates, leads, facts), out.novel
 
 

@@ -141,7 +141,7 @@ class TunedMethod(Method):
                     agenda, self.analyzer, counts, prepared, groups, blend, few, threads
                 )
             if due:
-                blend, tuning = self._tuned(work, scale, with_fragments)
+                blend, tuning = self._tuned(work, scale, with_fragments, threads)
                 changed = 0
         else:
             tuning = Tuning()
@@ -152,10 +152,10 @@ class TunedMethod(Method):
         self._prepared, self._changed, self._arrived, self._settled = prepared, changed, 0, True
 
     def _tuned(
-        self, work: casework.Work, scale: Scale, with_fragments: bool
+        self, work: casework.Work, scale: Scale, with_fragments: bool, threads: int
     ) -> tuple[Blend, Tuning]:
         counts, (cases, probes, _) = self.counts, work
-        data, fitted = self._regression(cases, with_fragments)
+        data, fitted = self._regression(cases, with_fragments, threads)
         bias = [list(pair) for pair in zip(counts.labels(), fitted.bias.tolist(), strict=True)]
         blend = Blend(fitted.mix, bias, scale, fitted.compression)
         biases = blend.biases(counts, self.class_weight)
@@ -165,11 +165,11 @@ class TunedMethod(Method):
         return blend, findings(data, fitted, counts, self._log_factors())
 
     def _regression(
-        self, cases: Cases, with_fragments: bool
+        self, cases: Cases, with_fragments: bool, threads: int = 1
     ) -> tuple[regression.Weighed, regression.Fit]:
         data = regression.weighed(cases, self.counts)
         return data, regression.fit(
-            data, self.counts, self._inherited or self._untuned, with_fragments
+            data, self.counts, self._inherited or self._untuned, with_fragments, threads
         )
 
     def _log_factors(self) -> Floats:
