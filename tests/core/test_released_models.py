@@ -24,7 +24,18 @@ def test_it_gives_the_answers_that_it_gave_then(name):
     assert_allclose(model.predict_proba(texts), probabilities, atol=1e-5)
 
 
-@pytest.mark.parametrize("name", ["format1-classic.tb", "format1-auto.tb"])
+def test_several_labels_are_given_as_they_were_then():
+    texts, lists = zip(*EXPECTED["format2-labels.tb"]["labels"].items(), strict=True)
+    model = load(MODELS / "format2-labels.tb")
+    assert model.predict(texts) == list(lists)
+    assert model.forget(["Rechnung für März fehlt 😡"], [["billing"]]).explain("März").unknown
+
+
+@pytest.mark.parametrize(
+    "name",
+    [f"format1-{kind}.tb" for kind in ("classic", "auto")]
+    + [f"format2-{kind}.tb" for kind in ("classic", "auto", "vectors")],
+)
 def test_it_can_still_forget_a_text_that_it_learnt_then(name):
     model = load(MODELS / name).forget(["Rechnung für März fehlt 😡"], ["billing"])
     assert model.explain("März").unknown

@@ -77,6 +77,24 @@ def test_an_unseen_word_scores_as_its_vector_points_to_the_centroid(tmp_path):
     assert_allclose(evidence, method.blend.mix[-1, 0] * cosines, rtol=1e-3)
 
 
+def test_vectors_that_know_few_of_the_words_do_no_harm(tmp_path):
+    """As English vectors know only the punctuation of Chinese texts."""
+    few = write_vectors(tmp_path / "few.txt", word_vectors(3, words=5, signal=0))
+    draws = [generate(15, 3, words=60, signal=0.5, seed=seed) for seed in range(10)]
+    test = generate(1000, 3, words=60, signal=0.5, seed=10)
+    ours, plain = (
+        np.mean([AutoNaiveBayes(vectors=each).fit(*train).score(*test) for train in draws])
+        for each in (few, None)
+    )
+    assert ours > plain - 0.01
+
+
+def test_a_stray_letter_of_another_script_has_no_meaning(tmp_path):
+    vectors = word_vectors(3)
+    path = write_vectors(tmp_path / "v.txt", vectors | {"م": vectors[word(0)]})
+    assert AutoNaiveBayes(vectors=path).fit(*FEW).explain("م").contributions == ()
+
+
 def test_an_explanation_adds_up_and_says_which_words_count_by_their_vectors(model):
     seen, unseen = FEW.texts[0].split()[0], word(2997)
     explanation = model.explain(f"{seen} {unseen} {unseen} qqqq")

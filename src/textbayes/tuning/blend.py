@@ -23,6 +23,7 @@ from textbayes.tuning.temperature import compressed, margins
 from textbayes.tuning.views import FamilyCounts
 from textbayes.vectors.centroids import piece_weights
 from textbayes.vectors.table import Vectors
+from textbayes.vocabulary.fragments import FragmentLister
 from textbayes.vocabulary.pieces import NO_LENGTHS, lengths_of
 
 _ROWS_AT_ONCE = 1 << 14
@@ -66,8 +67,12 @@ class Blend:
             raise ValueError("blend")
         return blend
 
-    def prepare(self, counts: Counts, vectors: Vectors | None = None) -> Prepared:
-        return prepare(counts, self.scale, bool(self.mix[FRAGMENTS].any()), vectors)
+    def prepare(
+        self, counts: Counts, vectors: Vectors | None = None, lister: FragmentLister | None = None
+    ) -> Prepared:
+        return prepare(
+            counts, self.scale, bool(self.mix[FRAGMENTS].any()), vectors, lister or FragmentLister()
+        )
 
     def evidence(self, cases: Cases) -> Floats:
         """By case and rival, its lead without the biases."""

@@ -14,7 +14,7 @@ from textbayes.tuning.views import FamilyCounts, Shares, sum_families, sum_wide_
 from textbayes.vectors.centroids import Centroids, centroids_of
 from textbayes.vectors.table import Vectors
 from textbayes.vocabulary import keys
-from textbayes.vocabulary.fragments import list_word_fragments
+from textbayes.vocabulary.fragments import FragmentLister
 
 # Folding fragments in makes each word's row dense, so it is done only up to this many cells.
 MOST_DENSE_CELLS = 1 << 24
@@ -51,7 +51,11 @@ def fragments_fit(counts: Counts) -> bool:
 
 
 def prepare(
-    counts: Counts, scale: Scale, with_fragments: bool, vectors: Vectors | None
+    counts: Counts,
+    scale: Scale,
+    with_fragments: bool,
+    vectors: Vectors | None,
+    lister: FragmentLister,
 ) -> Prepared:
     families = families_of(counts)
     fragments = Counts(counts.classes)
@@ -61,7 +65,7 @@ def prepare(
     if with_fragments:
         words = np.flatnonzero(families == WORDS)
         words = words[counts.totals(words) > 0]
-        offsets, ids = _count_fragments(counts, words, fragments)
+        fragments, offsets, ids = _count_fragments(counts, words, lister)
         centroids = centroids_of(vectors, counts, words) if vectors else None
     tables = [
         FamilyCounts(each.rows, of_each, np.empty((each.features, 3)))
@@ -79,9 +83,12 @@ def prepare(
     return Prepared(evidence, words, fragments, vectors, centroids)
 
 
-def _count_fragments(counts: Counts, words: Ints, fragments: Counts) -> tuple[Ints, Ids]:
+def _count_fragments(
+    counts: Counts, words: Ints, lister: FragmentLister
+) -> tuple[Counts, Ints, Ids]:
     """A fragment counts once for each distinct word that has it, so its counts follow theirs."""
-    word_offsets, ids = list_word_fragments(counts.vocabulary, words, fragments.vocabulary)
+    vocabulary, word_offsets, ids = lister(counts.vocabulary, words)
+    fragments = Counts(counts.classes, vocabulary)
     offsets = np.repeat(word_offsets, np.diff(np.r_[-1, words, counts.features]))
     shape = len(fragments.vocabulary), len(counts.classes)
     fragments.fill(
@@ -89,7 +96,7 @@ def _count_fragments(counts: Counts, words: Ints, fragments: Counts) -> tuple[In
             counts.rows, words, offsets, ids, first, fragments.rows, *shape
         )
     )
-    return offsets, ids
+    return fragments, offsets, ids
 
 
 def _shares(counts: Counts, tables: list[FamilyCounts], scale: Scale, classes: int) -> Shares:

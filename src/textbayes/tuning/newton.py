@@ -186,7 +186,7 @@ def _in_halves(
     return loss + more, Derivatives._make(map(np.add, ours, theirs, strict=True))
 
 
-def fit(problem: Regression, prior: Gaussian, threads: int) -> Gaussian:
+def fit(problem: Regression, prior: Gaussian, threads: int = 1) -> Gaussian:
     """The likeliest blend, with the Hessian there as its precision."""
     mix, bias = prior.mix, prior.bias
     best, lowest, gain = prior, np.inf, np.inf

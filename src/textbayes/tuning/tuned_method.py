@@ -27,6 +27,7 @@ from textbayes.tuning.evidence import Prepared, Scale, fragments_fit, prepare
 from textbayes.tuning.families import FRAGMENTS, VECTORS_MIX
 from textbayes.tuning.left_out_answers import norm_of, record_of
 from textbayes.vectors.table import Vectors
+from textbayes.vocabulary.fragments import FragmentLister
 
 # Saved models have these, so they can change only with the model format. Those first saved in
 # format 1 keep their own `fold_spelling` and `pictographs`.
@@ -64,6 +65,7 @@ class TunedMethod(Method):
         self._arrived = 0  # texts, since `settle`
         self._settled = True
         self._prepared: Prepared | None = None
+        self._lister = FragmentLister()
         if vectors:
             vectors.check_classes(len(counts.classes))
 
@@ -132,7 +134,7 @@ class TunedMethod(Method):
         if len(counts.counted_classes()) > 1:
             if agenda.due.any():
                 prepared, groups = both(
-                    lambda: prepare(counts, scale, with_fragments, self.vectors),
+                    lambda: prepare(counts, scale, with_fragments, self.vectors, self._lister),
                     lambda: group_copies(agenda.texts.identities.sketches),
                     threads if len(agenda.due) > _FEWEST_FOR_THREADS else 1,
                 )
@@ -198,10 +200,8 @@ class TunedMethod(Method):
 
     def weights(self, threads: int) -> Weights:
         """Any change moves the classes' shares, so all rows are weighed again."""
-        prepared, self._prepared = (
-            self._prepared or self.blend.prepare(self.counts, self.vectors),
-            None,
-        )
+        prepared = self._prepared or self.blend.prepare(self.counts, self.vectors, self._lister)
+        self._prepared = None
         weights = self.blend.weights(self.counts, prepared, self.class_weight, threads)
         return weights._replace(norm=norm_of(self._cases, self.counts))
 

@@ -29,6 +29,7 @@ class Centroids(NamedTuple):
     pieces: Ids
     table: Annotated[NDArray[np.int8], 2]
     usual_length: float
+    trust: float  # the square of the share of the counted words that have a vector
     sums: Floats2D  # by class
     total: Floats
 
@@ -36,6 +37,8 @@ class Centroids(NamedTuple):
 def centroids_of(vectors: Vectors, counts: Counts, words: Array) -> Centroids:
     """`words` are the features that have vectors, in rising order."""
     offsets, pieces = list_word_pieces(counts.vocabulary, words, vectors.pieces)
+    totals = counts.totals(words)
+    trust = float(totals[np.diff(offsets) > 0].sum() / max(int(totals.sum()), 1)) ** 2
     offsets = np.repeat(offsets, np.diff(np.r_[-1, words, counts.features]))
     used, places = np.unique(pieces, return_inverse=True)
     # Counted by piece first, so that the order in which words were learnt cannot matter.
@@ -47,7 +50,7 @@ def centroids_of(vectors: Vectors, counts: Counts, words: Array) -> Centroids:
         sums[:, :-1] += by_piece[rows].T @ vectors.table[used[rows]].astype(np.float64)
     sums[:, -1] = by_piece.sum(axis=0)
     total = sums[counts.counted_classes()[: 1 if counts.multilabel else None]].sum(axis=0)
-    return Centroids(offsets, pieces, vectors.table, vectors.usual_length, sums, total)
+    return Centroids(offsets, pieces, vectors.table, vectors.usual_length, trust, sums, total)
 
 
 def piece_weights(centroids: Centroids, factor: float, out: Floats) -> None:
@@ -56,7 +59,7 @@ def piece_weights(centroids: Centroids, factor: float, out: Floats) -> None:
     centre = total[:-1] / max(total[-1], 1)
     away = (sums[:, :-1] / sums[:, -1:].clip(1) - centre) * (sums[:, -1:] > 0)
     lengths = np.sqrt((away**2).sum(axis=1, keepdims=True) + (_SHORTEST * length) ** 2)
-    directions = (away / lengths * factor / length).T
+    directions = (away / lengths * factor * centroids.trust / length).T
     for first in range(0, len(out), _ROWS_AT_ONCE):
         rows = slice(first, first + _ROWS_AT_ONCE)
         np.matmul(centroids.table[rows].astype(np.float64), directions, out[rows])
@@ -113,4 +116,4 @@ def score_without(centroids: Centroids, label: int, own: Floats, whole: Floats, 
         away = (sums[index] - own[index]) * in_class - centre
         product += (text[index] - text[last] * centre) * away
         squares += away * away
-    return product / math.sqrt(squares) / centroids.usual_length
+    return centroids.trust * product / math.sqrt(squares) / centroids.usual_length

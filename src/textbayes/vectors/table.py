@@ -1,7 +1,11 @@
 """A table of vectors as a model holds it: a byte a number, under the tokenizer's own spellings."""
 
 import math
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
+from functools import cache
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +19,7 @@ from textbayes.vocabulary.vocabulary import Vocabulary, decompose
 
 MOST_DIMENSIONS = 1024
 MOST_WEIGHTS = 1 << 26  # pieces × classes
+_FEWEST_IN_SCRIPT, _LEAST_SHARE = 1000, 0.05  # of the pieces; either is enough
 _USUAL = 24  # the root mean square of the table's numbers, which leaves room for five times that
 
 
@@ -50,6 +55,7 @@ class Vectors:
             utf8, letters = spelled[row].encode(errors="replace"), spelled[row].removeprefix(" ")
             if letters.split() == [letters] and len(utf8) <= LONGEST_PIECE and 0 not in utf8:
                 rows.setdefault(utf8, row)
+        rows = _in_learnt_scripts(rows)
         table = vectors[list(rows.values())].astype(np.float32, copy=False)
         if len(table) < 2 or not np.isfinite(table).all() or (table == table[0]).all():
             raise ValueError("it has no words with different, finite vectors")
@@ -96,6 +102,20 @@ class Vectors:
 
     def __deepcopy__(self, _: object) -> Self:
         return self
+
+
+def _in_learnt_scripts(rows: dict[bytes, int]) -> dict[bytes, int]:
+    """English vectors have a few Chinese or Arabic letters too, which only say "foreign"."""
+    scripts = [_script(piece.decode().lstrip()[0]) for piece in rows]
+    least = min(_FEWEST_IN_SCRIPT, _LEAST_SHARE * len(rows))
+    learnt = {script for script, pieces in Counter(scripts).items() if pieces >= least} | {""}
+    return dict(compress(rows.items(), map(learnt.__contains__, scripts)))
+
+
+@cache
+def _script(character: str) -> str:
+    script = unicodedata.name(character, "").partition(" ")[0] if character.isalpha() else ""
+    return "CJK" if script in ("HIRAGANA", "KATAKANA") else script
 
 
 def _squares(table: Array) -> Array:

@@ -85,3 +85,23 @@ def list_word_fragments(
 
     needs.run_to_end(step, supply)
     return offsets, out[: offsets[-1]]
+
+
+class FragmentLister:
+    """Lists the fragments of a growing vocabulary's words. It keeps its last list to go on from."""
+
+    def __init__(self) -> None:
+        self._last: tuple[Vocabulary, int, Ints, Ints, Ids] | None = None
+
+    def __call__(self, vocabulary: Vocabulary, words: Ints) -> tuple[Vocabulary, Ints, Ids]:
+        """The fragments, with offsets by word and ids among them."""
+        fresh = Vocabulary(), 0, words[:0], np.zeros(1, np.int64), np.zeros(0, np.int32)
+        fragments, size, listed, offsets, ids = self._last or fresh
+        if len(fragments) != size or not np.array_equal(words[: len(listed)], listed):
+            fragments, size, listed, offsets, ids = (
+                fresh  # words have gone, or other keys have come
+            )
+        ends, more = list_word_fragments(vocabulary, words[len(listed) :], fragments)
+        offsets, ids = np.append(offsets, ends[1:] + len(ids)), np.append(ids, more)
+        self._last = fragments, len(fragments), words, offsets, ids
+        return fragments, offsets, ids
