@@ -12,6 +12,8 @@ from sklearn.calibration import calibration_curve
 
 from textbayes.errors import DataError, SettingsError
 from textbayes.evaluation.metrics import Scoresheet
+from textbayes.inputs.examples import Examples
+from textbayes.inputs.labels import Classes
 from textbayes.scoring.score_texts import Verdicts
 
 quick = settings(derandomize=True, deadline=None, max_examples=40)
@@ -25,7 +27,8 @@ def add_proba(sheet, truth, classes, predicted, confidence, log_proba, known=Non
     verdicts = Verdicts(
         np.array(predicted, int), np.array(confidence, float), known, log_proba, known & False, None
     )
-    sheet.add(labels, np.array([positions[label] for label in truth], np.int32), verdicts)
+    numbers = np.array([positions[label] for label in truth], np.int32)
+    sheet.add(Examples(None, numbers, None), Classes(labels), verdicts)
     return sheet
 
 

@@ -22,7 +22,7 @@ if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
 
 from pyspark.sql import SparkSession, functions
 
-from textbayes.spark import fit, fitting, parcels, predict
+from textbayes.spark import fit, fitting, predict
 
 pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas")
 
@@ -106,7 +106,7 @@ def test_rows_are_read_once_and_the_driver_gets_one_tally(spark, file_of, monkey
 def test_tallies_of_many_pieces(spark, file_of):
     corpus = generate(2000, words=200_000, longest=60)
     alone = file_of(NaiveBayes(ngrams=2).fit(*corpus))
-    assert len(alone) > 10 * parcels.PIECE_BYTES
+    assert len(alone) > 10 * fitting.PIECE_BYTES
     assert file_of(fit(NaiveBayes(ngrams=2), frame(spark, corpus).repartition(3))) == alone
 
 

@@ -3,29 +3,19 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from textbayes.errors import TextBayesError
+from textbayes.errors import TextBayesError as TextBayesError
 
 if TYPE_CHECKING:
-    from textbayes.estimators.auto import AutoNaiveBayes
-    from textbayes.estimators.classic import NaiveBayes
-    from textbayes.estimators.loading import load
-    from textbayes.evaluation.auditing import audit
-    from textbayes.evaluation.comparing import compare
-    from textbayes.evaluation.testing import cross_validate, evaluate
-    from textbayes.files.reading.dataset import read
+    from textbayes.estimators.auto import AutoNaiveBayes as AutoNaiveBayes
+    from textbayes.estimators.classic import NaiveBayes as NaiveBayes
+    from textbayes.estimators.loading import load as load
+    from textbayes.evaluation.auditing import audit as audit
+    from textbayes.evaluation.comparing import compare as compare
+    from textbayes.evaluation.testing import cross_validate as cross_validate
+    from textbayes.evaluation.testing import evaluate as evaluate
+    from textbayes.files.reading.dataset import read as read
 
 __version__ = "0.1.0"
-__all__ = [
-    "AutoNaiveBayes",
-    "NaiveBayes",
-    "TextBayesError",
-    "audit",
-    "compare",
-    "cross_validate",
-    "evaluate",
-    "load",
-    "read",
-]
 
 # Each name is imported when it is first used, since Numba and pyarrow are slow to load.
 _HOMES = {
@@ -38,6 +28,7 @@ _HOMES = {
     "load": "estimators.loading",
     "read": "files.reading.dataset",
 }
+__all__ = ["TextBayesError", *_HOMES]
 
 if not TYPE_CHECKING:
 

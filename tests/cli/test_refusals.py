@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from textbayes import NaiveBayes
+
 REFUSALS = {
     "train missing.csv -o m.tb": "missing.csv does not exist",
     "train empty.csv -o m.tb": "empty.csv is empty",
@@ -34,6 +36,7 @@ REFUSALS = {
     "evaluate m.tb tiny.csv --folds 2": "cannot go with the model",
     "evaluate m.tb tiny.csv --report tiny.csv": "would overwrite",
     "explain m.tb good --against other": "no class 'other'",
+    "explain numbers.tb good --label other": "no class 'other'",
     "learn m.tb tickets.csv broken.csv": "broken.csv, line 4",
     "learn m.tb wrong.csv --was old": "Nothing was changed",
     "learn fixed.tb tiny.csv": "cannot be changed exactly",
@@ -54,6 +57,7 @@ def test_a_refusal_names_its_cause_and_changes_nothing(cli, folder, line, cause)
     cli("train tiny.csv -o m.tb --classic")
     cli("train tiny.csv -o pairs.tb --classic --ngrams 2")
     cli("train tiny.csv -o fixed.tb --classic --weighting tfidf")
+    NaiveBayes().fit(["good", "bad"], [1, 0]).save("numbers.tb")
     Path("cut.tb").write_bytes(Path("m.tb").read_bytes()[:-9])
     Path("empty.csv").touch()
     Path("out.csv").write_text("an earlier result\n")

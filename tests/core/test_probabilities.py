@@ -102,8 +102,9 @@ def test_one_class_is_refused_at_fit_but_may_open_a_stream(kind):
 
 def test_a_stray_class_is_named_and_does_little_harm(kind):
     train, test = generate(2000), generate(1000, seed=1)
-    with pytest.warns(TinyClassWarning, match="'stray'"):
+    with pytest.warns(TinyClassWarning, match="'stray'") as warned:
         model = kind().fit(*train.plus(Corpus(train.texts[:1], ["stray"])))
+    assert warned[0].filename == __file__
     assert model.score(*test) > kind().fit(*train).score(*test) - 0.01
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import textbayes
 from textbayes.cli.arguments import DataPaths, Jobs, WriteOptions
-from textbayes.cli.reading import LabelledReadOptions, working_on
+from textbayes.cli.read_options import LabelledReadOptions
 from textbayes.cli.terminal import note
 from textbayes.display import counted
 
@@ -24,10 +24,8 @@ def audit(
     jobs: Jobs = None,
 ) -> None:
     """List the rows whose label seems wrong, most suspect first."""
-
     with writing.open(files) as write:
-        dataset = reading.open(files, keep_columns=True)
-        with working_on(dataset, "Auditing"):
+        with reading.open("Auditing", files, keep_columns=True) as dataset:
             found = textbayes.audit(dataset, n_jobs=jobs)
             rows = _suspect_rows(dataset, found)
         write(rows)

@@ -14,7 +14,7 @@ from textbayes.cli.models import (
     open_model,
     sole_writer,
 )
-from textbayes.cli.reading import LabelledReadOptions, working_on
+from textbayes.cli.read_options import LabelledReadOptions
 from textbayes.cli.summary import size_of
 from textbayes.cli.terminal import note, show
 from textbayes.display import counted, some
@@ -45,14 +45,15 @@ def learn(
 ) -> None:
     """Add labelled texts to a model, or correct their labels."""
     moved = 0
-    with _changing(model_path, jobs) as model:
-        dataset = reading.open(files, model, was=was, weight=weight, as_label=as_label)
-        with working_on(dataset, "Learning"):
-            if was is None:
-                model.partial_fit(dataset)
-            else:
-                moved = _correct(model, dataset)
-    new = counted(dataset.row_count - moved, "text")
+    with (
+        _changing(model_path, jobs) as model,
+        reading.open("Learning", files, model, was=was, weight=weight, as_label=as_label) as data,
+    ):
+        if was is None:
+            model.partial_fit(data)
+        else:
+            moved = _correct(model, data)
+    new = counted(data.row_count - moved, "text")
     done = (
         f"Learnt {new}" if was is None else f"Corrected {counted(moved, 'label')} and learnt {new}"
     )
@@ -69,11 +70,12 @@ def forget(
     jobs: Jobs = None,
 ) -> None:
     """Take texts out of a model, as if it had never learnt them."""
-    with _changing(model_path, jobs) as model:
-        dataset = reading.open(files, model, weight=weight, as_label=as_label)
-        with working_on(dataset, "Forgetting"):
-            model.forget(dataset)
-    show(f"Forgot {counted(dataset.row_count, 'text')}. Saved {model_path}: {size_of(model)}")
+    with (
+        _changing(model_path, jobs) as model,
+        reading.open("Forgetting", files, model, weight=weight, as_label=as_label) as data,
+    ):
+        model.forget(data)
+    show(f"Forgot {counted(data.row_count, 'text')}. Saved {model_path}: {size_of(model)}")
 
 
 def merge(

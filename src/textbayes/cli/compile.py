@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from textbayes.cli.terminal import note, progress_bar
+from textbayes.display import counted
 from textbayes.errors import TextBayesError
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def _fill_cache(cpus: list[Processor]) -> None:
     with locked(folder / "kernels", lambda: note("Waiting for another process to compile.")):
         if targets := building.missing(cpus):
             done: list[object] = []
-            count = f"{len(targets)} kernel{'s' * (len(targets) > 1)}"
+            count = counted(len(targets), "kernel")
             note(f"Compiling {count} into {folder}. Later runs use the result.")
             with progress_bar("Compiling", lambda: len(done) / len(targets), "of the kernels"):
                 building.build(targets, cpus[0], folder, done.append)

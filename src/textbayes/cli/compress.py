@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from textbayes.cli.arguments import Jobs, ModelPath, NewModelPath
 from textbayes.cli.models import check_model_output, open_model, sole_writer
-from textbayes.cli.reading import ReadOptions, working_on
+from textbayes.cli.read_options import ReadOptions
 from textbayes.cli.summary import agreement_summary
 from textbayes.cli.terminal import note, show
 from textbayes.display import counted
@@ -33,8 +33,7 @@ def compress(
     check_model_output(output, [model_path, *(files or [])])
     whole = open_model(model_path, jobs)
     if files:
-        dataset = reading.open(files, whole, labelled=False)
-        with working_on(dataset, "Comparing"):
+        with reading.open("Comparing", files, whole) as dataset:
             small = compress(whole, max_mb, (batch.texts for batch in dataset))
     else:
         small = whole.compressed(max_mb)

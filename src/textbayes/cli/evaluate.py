@@ -1,5 +1,6 @@
 """`textbayes evaluate`."""
 
+from contextlib import AbstractContextManager
 from dataclasses import astuple
 from itertools import takewhile
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +10,7 @@ from typer import Argument, Option
 import textbayes
 from textbayes.cli.arguments import Jobs, Json, Weight
 from textbayes.cli.models import check_output, is_model, open_model
-from textbayes.cli.reading import LabelledReadOptions, working_on
+from textbayes.cli.read_options import LabelledReadOptions
 from textbayes.cli.terminal import needs_extra, note, show, show_json
 from textbayes.cli.train import Training, already_trained, flag
 from textbayes.display import text_table
@@ -58,67 +59,55 @@ def evaluate(
         check_output(report, [*paths, *training.files])
         with needs_extra("report"):
             from textbayes.report.page import write_report
-    if not folds and is_model(paths[1]):
+    model, comparison = None, None
+    if folds:
+        with reading.open("Cross-validating", paths, weight=weight) as dataset:
+            estimator = training.estimator(dataset, jobs)
+            evaluation = textbayes.cross_validate(estimator, dataset, folds=folds, beta=beta)
+        name = f"{type(estimator).__name__}, in {folds} folds"
+    elif is_model(paths[1]):
         if classes or beta != 1:
             raise SettingsError("--class and --beta are for one model. Test each alone.")
-        _compare(paths, reading, json, jobs, report)
-        return
-
-    if folds:
-        model, dataset = None, reading.open(paths, weight=weight)
-        estimator = training.estimator(dataset, jobs)
-        with working_on(dataset, "Cross-validating"):
-            evaluation = textbayes.cross_validate(estimator, dataset, folds=folds, beta=beta)
+        models = _models(paths, jobs)
+        with _test_rows("Comparing", paths[len(models) :], reading, models[paths[0]]) as dataset:
+            comparison = textbayes.compare(models, dataset)
+        name, model = comparison.best, models[comparison.best]
+        if report:
+            evaluation = textbayes.evaluate(model, dataset)
     else:
-        model = open_model(paths[0], jobs)
-        dataset = _test_rows(paths[1:], reading, model)
-        with working_on(dataset, "Evaluating"):
+        name, model = paths[0], open_model(paths[0], jobs)
+        with _test_rows("Evaluating", paths[1:], reading, model) as dataset:
             evaluation = textbayes.evaluate(model, dataset, beta=beta)
 
-    tables = _by_threshold(evaluation, classes)
     if report:
-        name = f"{type(estimator).__name__}, in {folds} folds" if folds else paths[0]
-        write_report(report, evaluation, tables, dataset, name, model)
+        tables = _by_threshold(evaluation, classes)
+        write_report(report, evaluation, tables, dataset, name, model, comparison)
         note(f"Wrote {report}")
-    if json:
-        listed = [{"label": label, **row} for label in tables for row in tables[label]._records()]
-        show_json(evaluation.to_dict() | ({"by_threshold": listed} if classes else {}))
+    if comparison is None:
+        _show(evaluation, classes, json)
+    elif json:
+        show_json(comparison.to_dict())
     else:
-        _show(evaluation)
-        for label, points in tables.items():
-            _show_points(label, points)
+        show(str(comparison))
 
 
-def _test_rows(files: list[str], reading: LabelledReadOptions, model: Estimator) -> Dataset:
+def _test_rows(
+    work: str, files: list[str], reading: LabelledReadOptions, model: Estimator
+) -> AbstractContextManager[Dataset]:
     # Every test row counts once, so the file's weights are not even read.
     unweighted = model.metadata.get("columns", {}) | {"weight": None}
-    return reading.open(files, model, remembered=unweighted)
+    return reading.open(work, files, model, remembered=unweighted)
 
 
-def _compare(
-    paths: list[str], reading: LabelledReadOptions, json: bool, jobs: int | None, report: str | None
-) -> None:
+def _models(paths: list[str], jobs: int | None) -> dict[str, Estimator]:
+    """Those that the paths start with."""
     names = list(takewhile(is_model, paths)) or paths[:1]
     models = {name: open_model(name, jobs) for name in names}
     if len(names) == len(paths):
         raise SettingsError("These are all models. Give a file of labelled texts after them.")
     if len(models) < len(names):
         raise SettingsError("A model is named twice. Name each once.")
-    dataset = _test_rows(paths[len(names) :], reading, models[names[0]])
-    with working_on(dataset, "Comparing"):
-        comparison = textbayes.compare(models, dataset)
-    if report:
-        from textbayes.report.page import write_report
-
-        best = models[comparison.best]
-        evaluation = textbayes.evaluate(best, dataset)
-        tables = _by_threshold(evaluation, None)
-        write_report(report, evaluation, tables, dataset, comparison.best, best, comparison)
-        note(f"Wrote {report}")
-    if json:
-        show_json(comparison.to_dict())
-    else:
-        show(str(comparison))
+    return models
 
 
 def _by_threshold(evaluation: Evaluation, names: list[str] | None) -> dict[Label, OperatingPoints]:
@@ -129,19 +118,6 @@ def _by_threshold(evaluation: Evaluation, names: list[str] | None) -> dict[Label
     if not labels and len(evaluation.labels) == 2 and not evaluation.multilabel:
         labels = [min(evaluation.labels[::-1], key=lambda each: evaluation.per_class[each].support)]
     return {label: evaluation.by_threshold(label) for label in labels}
-
-
-def _show_points(label: Label, points: OperatingPoints) -> None:
-    def percent(rate: float | None) -> str:
-        return "" if rate is None else f"{rate:.2%}"
-
-    header = ["--threshold", "Rows", "Precision", "At least", "Recall", "False-positive rate"]
-    rows = [
-        [f"{label}={level}", f"{point.rows:,}", *map(percent, astuple(point)[1:])]
-        for level, point in points.items()
-    ]
-    show("")
-    show(text_table(header, rows))
 
 
 def _check_usage(
@@ -162,11 +138,28 @@ def _check_usage(
         raise SettingsError(already_trained(", ".join(map(flag, given))))
 
 
-def _show(evaluation: Evaluation) -> None:
-    show(str(evaluation))
-    labels = [str(label) for label in evaluation.labels]
+def _show(evaluation: Evaluation, classes: list[str] | None, json: bool) -> None:
+    tables = _by_threshold(evaluation, classes)
+    if json:
+        listed = [{"label": label, **row} for label in tables for row in tables[label]._records()]
+        show_json(evaluation.to_dict() | ({"by_threshold": listed} if classes else {}))
+        return
+    parts, labels = [str(evaluation)], [str(label) for label in evaluation.labels]
     if len(labels) <= _WIDEST_MATRIX and not evaluation.multilabel:
         counts = evaluation.confusion_matrix.tolist()
         rows = [[name, *(f"{n:,}" for n in row)] for name, row in zip(labels, counts, strict=True)]
-        show("")
-        show(text_table(["True \\ predicted", *labels], rows))
+        parts.append(text_table(["True \\ predicted", *labels], rows))
+    parts += [_points_table(label, points) for label, points in tables.items()]
+    show("\n\n".join(parts))
+
+
+def _points_table(label: Label, points: OperatingPoints) -> str:
+    def percent(rate: float | None) -> str:
+        return "" if rate is None else f"{rate:.2%}"
+
+    header = ["--threshold", "Rows", "Precision", "At least", "Recall", "False-positive rate"]
+    rows = [
+        [f"{label}={level}", f"{point.rows:,}", *map(percent, astuple(point)[1:])]
+        for level, point in points.items()
+    ]
+    return text_table(header, rows)

@@ -49,11 +49,10 @@ def _standard_input(as_mail: bool) -> str:
 
 
 def _as_class(model: Estimator, typed: str | None) -> Label | None:
-    """Match a label in a flag to the model's as one in a file is matched."""
+    """A name that means no class is left for the model to refuse."""
     if typed is None:
         return None
-    from textbayes.files.reading.spellings import Spellings
+    from textbayes.files.reading.spellings import find_class
 
-    classes = {str(label): label for label in model.class_documents_}
-    spelled = Spellings(list(classes.values()), [], keep_case=False).spell(typed)
-    return classes.get(spelled or "", typed)
+    found = find_class(typed, list(model.class_documents_))
+    return typed if found is None else found

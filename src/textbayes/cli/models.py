@@ -1,6 +1,5 @@
 """Open and guard model files."""
 
-import os
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -30,7 +29,7 @@ def check_model(path: str) -> None:
 
 
 def is_model(path: str) -> bool:
-    if not os.path.isfile(path):  # noqa: PTH113 (Path refuses an overlong name.)
+    if not Path(path).is_file():
         return False  # Looking into a pipe would use up its start.
     try:
         check_model(path)

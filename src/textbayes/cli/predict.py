@@ -8,7 +8,7 @@ from typer import Option
 
 from textbayes.cli.arguments import Jobs, JsonLines, ModelPath, TextPaths, WriteOptions
 from textbayes.cli.models import open_model
-from textbayes.cli.reading import ReadOptions, working_on
+from textbayes.cli.read_options import ReadOptions
 from textbayes.cli.terminal import note
 from textbayes.display import counted
 from textbayes.errors import DataError, SettingsError
@@ -73,8 +73,8 @@ def predict(
         if files == ["-"] and sys.stdin.isatty():
             note("Type one text a line. Ctrl-D ends.")
         live = out.format == "jsonl"  # Only there may a later row bring a new column.
-        dataset = reading.open(files, model, labelled=False, keep_columns=True, live=live)
-        with working_on(dataset, "Predicting", bar=to_file or not sys.stdout.isatty()):
+        bar = to_file or not sys.stdout.isatty()
+        with reading.open("Predicting", files, model, bar, keep_columns=True, live=live) as dataset:
             unsure, unfamiliar = predictions.write_all(dataset, out, jobs)
     if trial.abstaining:
         note(f"Left {unsure:,} of {counted(dataset.row_count, 'row')} with no label.")

@@ -1,10 +1,9 @@
 """The rows that `predict` writes."""
 
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
@@ -39,24 +38,19 @@ class PredictionWriter:
         """
         unsure, unfamiliar = [], []
 
-        def encoded(texts: pa.Array, columns: pa.RecordBatch) -> object:
-            matrix = "joint" if self._needs_matrix else None
+        def encoded(piece: tuple[pa.Array, pa.RecordBatch]) -> object:
+            (texts, columns), matrix = piece, "joint" if self._needs_matrix else None
             decisions = self.model._decide(texts, self.policy, matrix)
             unfamiliar.append(int(np.count_nonzero(decisions.answers.familiarity < 0)))
             unsure.append(int(np.count_nonzero(~decisions.labelled)))
             return output.encode(with_columns(columns, self.new_columns(texts, decisions)))
 
         threads = thread_count(jobs) if jobs else min(thread_count(None), _MOST_THREADS)
-        # Whoever feeds a pipe may wait for each answer before sending more.
-        ahead = 0 if dataset.progress is None else threads + 1
-        pending: deque[Future[object]] = deque()
         with ThreadPoolExecutor(threads) as pool:
-            for piece in self._pieces(dataset):
-                pending.append(pool.submit(encoded, *piece))
-                if len(pending) > ahead:
-                    output.send(pending.popleft().result())
-            for rows in pending:
-                output.send(rows.result())
+            # Whoever feeds a pipe may wait for each answer, so that is not read ahead.
+            mapped = map if dataset.progress is None else partial(pool.map, buffersize=threads + 1)
+            for rows in mapped(encoded, self._pieces(dataset)):
+                output.send(rows)
         return sum(unsure), sum(unfamiliar)
 
     @cached_property

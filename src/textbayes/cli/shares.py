@@ -6,7 +6,7 @@ from typer import Option
 
 from textbayes.cli.arguments import Jobs, JsonLines, ModelPath, TextPaths, WriteOptions
 from textbayes.cli.models import open_model
-from textbayes.cli.reading import ReadOptions, working_on
+from textbayes.cli.read_options import ReadOptions
 from textbayes.cli.terminal import note
 
 
@@ -28,8 +28,7 @@ def shares(
     files = files or ["-"]
     model, table = open_model(model_path, jobs), ShareRows(by)
     with writing.open([model_path, *files], json) as out:
-        dataset = reading.open(files, model, labelled=False, keep_columns=by is not None)
-        with working_on(dataset, "Counting"):
+        with reading.open("Counting", files, model, keep_columns=by is not None) as dataset:
             results, drift = model._shares(table.grouped(dataset))
         out(table.rows(results))
     if drift:

@@ -6,7 +6,7 @@ from typer import Option
 
 from textbayes.cli.arguments import Jobs, ModelPath, TextPaths, WriteOptions
 from textbayes.cli.models import open_model
-from textbayes.cli.reading import ReadOptions, working_on
+from textbayes.cli.read_options import ReadOptions
 from textbayes.cli.terminal import note
 from textbayes.display import counted
 
@@ -34,9 +34,8 @@ def suggest(
     files = files or ["-"]
     model = open_model(model_path, jobs)
     with writing.open([model_path, *files]) as out:
-        dataset = reading.open(files, model, labelled=False, keep_columns=True)
-        dataset.spool()
-        with working_on(dataset, "Choosing"):
+        with reading.open("Choosing", files, model, keep_columns=True) as dataset:
+            dataset.spool()
             positions = model._suggest((batch.texts for batch in dataset), count)
             columns, texts, _ = chosen_rows(dataset, positions)
         writer = PredictionWriter(model, Policy())

@@ -15,7 +15,7 @@ def facts(model: Estimator) -> dict[str, Any]:
     tuning, agreement = getattr(model, "tuning_", None), getattr(model, "agreement_", None)
     return {
         "kind": type(model).__name__,
-        "documents": _texts(model),
+        "documents": model._documents,
         "classes": model.class_documents_,
         "features": model.vocabulary_size_,
         "multilabel": model.multilabel_,
@@ -35,7 +35,7 @@ def settings(model: Estimator) -> dict[str, Any]:
 def size_of(model: Estimator) -> str:
     names = ("label", "labels") if model.multilabel_ else ("class", "classes")
     return (
-        f"{counted(_texts(model), 'text')}, "
+        f"{counted(model._documents, 'text')}, "
         f"{counted(len(model.class_documents_), *names)}, "
         f"{counted(model.vocabulary_size_, 'feature')}"
     )
@@ -84,7 +84,3 @@ def _shown(value: Any) -> Any:
     if isinstance(value, list | Mapping) and len(value) > _LONGEST_SETTING:
         return f"{len(value):,} entries"
     return value.name if isinstance(value, Vectors) else value
-
-
-def _texts(model: Estimator) -> int:
-    return int(model._fitted().method.counts.texts)

@@ -1,5 +1,6 @@
 """`textbayes train`, and the options that say what kind of model is trained."""
 
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,7 @@ from typer import Option
 import textbayes
 from textbayes.cli.arguments import DataPaths, Jobs, Json, NewModelPath, Weight
 from textbayes.cli.models import check_model_output, sole_writer
-from textbayes.cli.reading import LabelledReadOptions, working_on
+from textbayes.cli.read_options import LabelledReadOptions
 from textbayes.cli.summary import facts, size_of, tuning_summary
 from textbayes.cli.terminal import show, show_json
 from textbayes.errors import SettingsError
@@ -118,10 +119,10 @@ class Training:
             words = _words(self.stop_words)
             params["stop_words"] = self.stop_words if words == [self.stop_words] else words
         for name, keyword in CLASS_KEYWORDS.items():
-            if name in params and params[name] != [keyword]:
-                params[name] = dict(_pair(name, keyword, each, dataset) for each in params[name])
-            elif name in params:
+            if params.get(name) == [keyword]:
                 params[name] = keyword
+            elif name in params:
+                params[name] = dict(_pair(name, keyword, each, dataset) for each in params[name])
         kind = textbayes.NaiveBayes if self.classic else textbayes.AutoNaiveBayes
         return kind(**params, n_jobs=jobs)
 
@@ -142,18 +143,16 @@ def already_trained(flags: str) -> str:
 
 def _words(value: str) -> Path | list[str]:
     # A mistyped file name must be an error, and not a list of one odd word.
-    if Path(value[:255]).is_file() or ("," not in value and ("." in value or "/" in value)):
+    if Path(value).is_file() or ("," not in value and ("." in value or "/" in value)):
         return Path(value)
     return [word.strip() for word in value.split(",") if word.strip()]
 
 
 def _pair(name: str, keyword: str, value: str, dataset: Dataset) -> tuple[str, float]:
     label, _, number = value.rpartition("=")
-    try:
+    with suppress(ValueError):
         if label:
             return dataset.spelling(label), float(number)
-    except ValueError:
-        pass
     raise SettingsError(
         f"{flag(name)} is {value!r}. Give {keyword} alone, or repeat the flag with LABEL=NUMBER."
     )
@@ -172,8 +171,7 @@ def train(
     """Learn from labelled texts, and save a model."""
     training.check_kind()
     check_model_output(output, [*files, *training.files])
-    dataset = reading.open(files, weight=weight)
-    with working_on(dataset, "Training"):
+    with reading.open("Training", files, weight=weight) as dataset:
         model = training.estimator(dataset, jobs).fit(dataset)
     model.metadata["columns"] = dataset.remembered
     with sole_writer(output):

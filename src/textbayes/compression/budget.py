@@ -10,7 +10,7 @@ from textbayes.arrays import Array
 from textbayes.compression.fixed_method import SCALARS
 from textbayes.compression.packing import pack
 from textbayes.compression.pruning import Pruner
-from textbayes.compression.table import table_of
+from textbayes.compression.weight_table import table_of
 from textbayes.counts.counts import TOTAL, Counts
 from textbayes.errors import SettingsError
 from textbayes.scoring.scorer import Scorer

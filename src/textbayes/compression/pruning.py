@@ -11,7 +11,7 @@ import numpy as np
 
 from textbayes.arrays import Bools, Floats
 from textbayes.compression.packing import Pruned
-from textbayes.compression.table import Cells, Table
+from textbayes.compression.weight_table import Cells, Table
 from textbayes.vocabulary import keys
 
 # About what these take once they are deflated.

@@ -1,6 +1,6 @@
 """The default model, which tunes and calibrates itself."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
 
@@ -18,6 +18,7 @@ from textbayes.tuning.tuned_method import SETTINGS, TunedMethod
 from textbayes.vectors.table import Vectors
 
 
+@dataclass(eq=False, repr=False)
 class AutoNaiveBayes(Estimator):
     """Naive Bayes counts, with weights that are tuned and calibrated by leaving each text out.
 
@@ -29,17 +30,10 @@ class AutoNaiveBayes(Estimator):
             a fastText or GloVe text file. They help most where there are few texts.
     """
 
-    def __init__(
-        self,
-        lexicon: options.LexiconSource | None = None,
-        class_weight: options.ClassNumbers = None,
-        n_jobs: int | None = None,
-        vectors: str | PathLike[str] | Vectors | None = None,
-    ) -> None:
-        self.lexicon = lexicon
-        self.class_weight = class_weight
-        self.n_jobs = n_jobs
-        self.vectors = vectors
+    lexicon: options.LexiconSource | None = None
+    class_weight: options.ClassNumbers = None
+    n_jobs: int | None = None
+    vectors: str | PathLike[str] | Vectors | None = None
 
     @property
     def tuning_(self) -> Tuning:
@@ -54,21 +48,17 @@ class AutoNaiveBayes(Estimator):
     def _train(self, analyzer: Analyzer, run: Runner) -> TunedMethod:
         vectors = options.vectors(self.vectors)
         tally = run(Job(analyzer, remembering=True))
-        class_weight = options.by_class("class_weight", self.class_weight, tally.counts.labels())
-        return _kind(tally.counts)(analyzer, tally.counts, class_weight, vectors).start(
-            tally.sample
-        )
+        return self._method(analyzer, tally.counts, vectors).start(tally.sample)
 
     def _restore(
         self, analyzer: Analyzer, counts: Counts, saved: dict[str, Any], arrays: dict[str, Array]
     ) -> TunedMethod:
         self.lexicon = options.Lexicon(analyzer.settings.lexicon) or None
         self.class_weight = options.as_option(saved["method"]["class_weight"])
-        class_weight = options.by_class("class_weight", self.class_weight, counts.labels())
         self.vectors = Vectors.restored(saved["method"].get("vectors"), arrays)
-        method = _kind(counts)(analyzer, counts, class_weight, self.vectors)
-        return method.restore(saved["method"], arrays)
+        return self._method(analyzer, counts, self.vectors).restore(saved["method"], arrays)
 
-
-def _kind(counts: Counts) -> type[TunedMethod]:
-    return LabelMethod if counts.multilabel else TunedMethod
+    def _method(self, analyzer: Analyzer, counts: Counts, vectors: Vectors | None) -> TunedMethod:
+        class_weight = options.by_class("class_weight", self.class_weight, counts.labels())
+        kind = LabelMethod if counts.multilabel else TunedMethod
+        return kind(analyzer, counts, class_weight, vectors)

@@ -1,6 +1,6 @@
 """The classic algorithm, exactly as set."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from textbayes.text.settings import ENGLISH_NEGATORS, LONGEST_NGRAM, STRIPS, Tex
 from textbayes.text.stemming import installed_release, stemmer_mismatch, warn_of_mismatch
 
 
+@dataclass(eq=False, repr=False)
 class NaiveBayes(Estimator):
     """Naive Bayes as in the textbook.
 
@@ -43,43 +44,23 @@ class NaiveBayes(Estimator):
         fold_spelling: Whether accents, vowel marks and keyboard variants are ignored.
     """
 
-    def __init__(
-        self,
-        variant: str = "multinomial",
-        alpha: float = 1.0,
-        ngrams: int = 1,
-        weighting: str = "count",
-        negation: bool | options.Words = False,
-        stop_words: str | options.Words | None = None,
-        stem: str | None = None,
-        lexicon: options.LexiconSource | None = None,
-        class_prior: options.ClassNumbers = None,
-        class_weight: options.ClassNumbers = None,
-        lowercase: bool = True,
-        punctuation: bool = False,
-        strip: str | None = None,
-        min_count: int = 1,
-        max_features: int | None = None,
-        n_jobs: int | None = None,
-        fold_spelling: bool = False,
-    ) -> None:
-        self.variant = variant
-        self.alpha = alpha
-        self.ngrams = ngrams
-        self.weighting = weighting
-        self.negation = negation
-        self.stop_words = stop_words
-        self.stem = stem
-        self.lexicon = lexicon
-        self.class_prior = class_prior
-        self.class_weight = class_weight
-        self.lowercase = lowercase
-        self.punctuation = punctuation
-        self.strip = strip
-        self.min_count = min_count
-        self.max_features = max_features
-        self.n_jobs = n_jobs
-        self.fold_spelling = fold_spelling
+    variant: str = "multinomial"
+    alpha: float = 1.0
+    ngrams: int = 1
+    weighting: str = "count"
+    negation: bool | options.WordList = False
+    stop_words: str | options.WordList | None = None
+    stem: str | None = None
+    lexicon: options.LexiconSource | None = None
+    class_prior: options.ClassNumbers = None
+    class_weight: options.ClassNumbers = None
+    lowercase: bool = True
+    punctuation: bool = False
+    strip: str | None = None
+    min_count: int = 1
+    max_features: int | None = None
+    n_jobs: int | None = None
+    fold_spelling: bool = False
 
     def _weighting(self) -> str:
         weighting: str = options.one_of("weighting", self.weighting, ("count", "binary", "tfidf"))

@@ -1,25 +1,24 @@
 """How every model learns, forgets, merges and is saved."""
 
 import threading
-import warnings
 from abc import abstractmethod
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Self
 
 from textbayes.arrays import Array
 from textbayes.counts import snapshot
-from textbayes.counts.count_texts import ONE
-from textbayes.counts.counting import Job, Runner, Tally
-from textbayes.counts.counts import DOCUMENTS, TOTAL, WEIGHT, Counts
-from textbayes.errors import ChangeError, DataError, SettingsError, TinyClassWarning
+from textbayes.counts.counting import Runner
+from textbayes.counts.counts import Counts
+from textbayes.errors import ChangeError, SettingsError
 from textbayes.estimators import options
+from textbayes.estimators.corpus_checks import checked, warn_of_tiny_classes
 from textbayes.estimators.params import accepts_x_and_y, same_value
 from textbayes.estimators.predictor import Predictor
+from textbayes.files.atomic import FilePath
 from textbayes.inputs.columns import Column, stored
-from textbayes.inputs.examples import Batch, as_batches, repeatable
+from textbayes.inputs.examples import Batch, again_for_lists, as_batches, repeatable
 from textbayes.inputs.label_lists import matrix_columns
 from textbayes.inputs.labels import MOST_CLASSES, Label
-from textbayes.inputs.late_lists import again_for_lists
 from textbayes.inputs.mail_cells import is_mail
 from textbayes.methods.merging import common_settings
 from textbayes.methods.method import Method
@@ -33,9 +32,6 @@ from textbayes.threads import thread_count
 
 if TYPE_CHECKING:
     from textbayes.estimators.compressed import CompressedModel
-
-_TINY, _LARGE = 2, 200  # a class this small, beside one this large, gets a warning
-_LIGHTEST = 1e-5  # a mean sample weight below this would be rounded too coarsely
 
 
 class Estimator(Predictor):
@@ -79,25 +75,18 @@ class Estimator(Predictor):
 
     def _fit(self, run: Runner, mail: bool = False, columns: int = 0) -> Self:
         """Fit from counting passes that `run` makes anywhere. This is how Spark fits."""
-        method = self._train(Analyzer(self._settings()), _checked(run))
+        method = self._train(Analyzer(self._settings()), checked(run))
         self._class_params(method.counts.labels())
         method.settle(thread_count(self.n_jobs))
         self._adopt(method, metadata={}, reads_mail_=mail, _columns=columns)
-        documents = self.class_documents_
-        tiny = [label for label, count in documents.items() if count <= _TINY]
-        # Tags have a long tail.
-        if tiny and max(documents.values()) >= _LARGE and not self.multilabel_:
-            names = ", ".join(map(repr, tiny[:5])) + (" and others" if len(tiny) > 5 else "")
-            message = (
-                f"Only one or two texts have the label {names}. Check for a slip in the labels."
-            )
-            warnings.warn(message, TinyClassWarning, stacklevel=5)
+        if not self.multilabel_:  # Tags have a long tail.
+            warn_of_tiny_classes(self.class_documents_)
         return self
 
     def _class_params(self, labels: list[Label]) -> dict[str, Any]:
         """The parameters that name classes, checked against all of a corpus's sorted labels."""
         params = {}
-        for name in sorted(self._defaults.keys() & options.CLASS_KEYWORDS.keys()):
+        for name in sorted(self._defaults().keys() & options.CLASS_KEYWORDS.keys()):
             setting = options.by_class(name, getattr(self, name), labels)
             options.check_named_classes(name, setting, labels)
             params[name] = options.as_option(setting)
@@ -106,7 +95,7 @@ class Estimator(Predictor):
     def _fitted_on_part(self, batches: Iterable[Batch], labels: list[Label]) -> Self:
         """A new model like this one, from part of a corpus that has these sorted labels in all."""
         part = type(self)(**self.get_params() | self._class_params(labels))
-        part._adopt(part._train(Analyzer(part._settings()), _checked(part._runner(batches))))
+        part._adopt(part._train(Analyzer(part._settings()), checked(part._runner(batches))))
         return part
 
     @accepts_x_and_y
@@ -180,7 +169,7 @@ class Estimator(Predictor):
     def merge(self, other: Self) -> Self:
         """Add all that `other` has learnt to this model."""
         model = self._changeable()
-        if isinstance(other, Estimator):
+        if isinstance(other, Estimator):  # Why it cannot change says more than its kind does.
             source = other._changeable()
         if type(other) is not type(self):
             kinds = f"{type(other).__name__} into {type(self).__name__}"
@@ -190,7 +179,7 @@ class Estimator(Predictor):
             theirs = source.method.copy()
 
         def add(method: Method) -> None:
-            settings = common_settings(method, theirs, chosen="fold_spelling" in self._defaults)
+            settings = common_settings(method, theirs, chosen=hasattr(self, "fold_spelling"))
             method.check_mergeable(theirs)
             method.merge(theirs)
             if settings != method.analyzer.settings:
@@ -218,7 +207,7 @@ class Estimator(Predictor):
 
         return compress(self, max_mb, [] if texts is None else [texts])
 
-    def save(self, path: file.FilePath) -> None:
+    def save(self, path: FilePath) -> None:
         """Write the model to one file, whole or not at all."""
         file.write(path, *self._saved())
 
@@ -262,7 +251,7 @@ class Estimator(Predictor):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         version = state.pop("_format", 1)
-        vars(self).update(self._defaults | state)
+        vars(self).update(state)
         if saved := state["_model"]:
             saved = from_format_1(*saved) if version == 1 else saved
             self._model = self._from_saved(saved[0], saved[1], self.n_jobs)._model
@@ -293,35 +282,3 @@ class Estimator(Predictor):
                 f"This model cannot be changed exactly, because {reason}. "
                 "Train it again on all the texts."
             )
-
-
-def _checked(run: Runner) -> Runner:
-    def checked(job: Job) -> Tally:
-        tally = run(job)
-        _check_corpus(tally.counts)
-        return tally
-
-    return checked
-
-
-def _check_corpus(counts: Counts) -> None:
-    classes = counts.sorted_classes()
-    if len(classes) == 0 and counts.texts:
-        raise DataError("No text has a label: every list is empty. Give some texts a label.")
-    if len(classes) == 0:
-        raise DataError("There are no texts to learn from. Give labelled texts of weight above 0.")
-    if len(classes) == 1 and not counts.multilabel:
-        raise DataError(
-            f"There is only one class: all {counts.sizes[classes[0], DOCUMENTS]:,} texts have the "
-            f"label {counts.classes.labels[classes[0]]!r}. Give texts of at least two classes."
-        )
-    if counts.sizes[:, WEIGHT].sum() < _LIGHTEST * ONE * counts.sizes[:, DOCUMENTS].sum():
-        raise DataError(
-            f"The sample weights average less than {_LIGHTEST:g}, which is too little to count. "
-            "Multiply them by a common factor: a weight of 1 stands for one text."
-        )
-    if not counts.sizes[:, TOTAL].any():
-        raise DataError(
-            "Every text is empty, or has no word left once it is prepared. "
-            "Check that these are the texts, and any stop words."
-        )

@@ -5,6 +5,7 @@ from textbayes.estimators.auto import AutoNaiveBayes
 from textbayes.estimators.classic import NaiveBayes
 from textbayes.estimators.compressed import CompressedModel
 from textbayes.estimators.estimator import Estimator
+from textbayes.files.atomic import FilePath
 from textbayes.model import file
 from textbayes.text.stemming import MissingStemmerError
 
@@ -15,7 +16,7 @@ _KINDS: dict[str, type[Estimator]] = {
 }
 
 
-def load(path: file.FilePath) -> Estimator:
+def load(path: FilePath) -> Estimator:
     """Read a model file. It is checked in full, and no code in it can run."""
     description, arrays = file.read(path)
     try:

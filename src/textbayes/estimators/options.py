@@ -14,7 +14,7 @@ from textbayes.methods.balance import ByClass
 from textbayes.text.settings import ENGLISH_NEGATORS
 from textbayes.vectors.table import Vectors
 
-Words = Iterable[str] | PathLike[str]
+WordList = Iterable[str] | PathLike[str]
 LexiconSource = str | PathLike[str] | Iterable[str | PathLike[str]] | Mapping[str, Any]
 ClassNumbers = str | Mapping[Any, float] | Sequence[float] | None
 CLASS_KEYWORDS = {"class_prior": "uniform", "class_weight": "balanced"}

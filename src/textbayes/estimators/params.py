@@ -4,9 +4,9 @@ import inspect
 import reprlib
 from collections.abc import Callable
 from copy import deepcopy
-from functools import wraps
+from functools import cache, wraps
 from os import PathLike
-from typing import Any, ClassVar, Self, cast
+from typing import Any, Self, cast
 
 from textbayes.errors import SettingsError
 
@@ -31,17 +31,16 @@ def accepts_x_and_y[Wrapped: Callable[..., Any]](method: Wrapped) -> Wrapped:
 class Parameters:
     """Constructors only store their arguments. They are checked when they are used."""
 
-    _defaults: ClassVar[dict[str, Any]]
-
-    def __init_subclass__(cls) -> None:
-        parameters = inspect.signature(cls).parameters
-        cls._defaults = {name: each.default for name, each in parameters.items()}
+    @classmethod
+    @cache
+    def _defaults(cls) -> dict[str, Any]:
+        return {name: each.default for name, each in inspect.signature(cls).parameters.items()}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self._defaults}
+        return {name: getattr(self, name) for name in self._defaults()}
 
     def set_params(self, **params: Any) -> Self:
-        names = self._defaults
+        names = self._defaults()
         for name in params.keys() - names.keys():
             raise SettingsError(
                 f"{type(self).__name__} has no parameter {name!r}. It has: {', '.join(names)}."
@@ -53,7 +52,7 @@ class Parameters:
         changed = (
             f"{name}={reprlib.repr(dict(value) if isinstance(value, dict) else value)}"
             for name, value in self.get_params().items()
-            if not same_value(value, self._defaults[name])
+            if not same_value(value, self._defaults()[name])
         )
         return f"{type(self).__name__}({', '.join(changed)})"
 

@@ -38,7 +38,6 @@ from textbayes.inputs.mail_cells import is_mail, mail_batches, mail_text, mail_t
 from textbayes.inputs.texts import text_chunks
 from textbayes.model.model import Model
 from textbayes.scoring.answers import Answers
-from textbayes.scoring.given import Floors
 from textbayes.scoring.score_texts import BEST, CONFIDENCE, JOINT, LOG_PROBA, PROBA, Verdicts
 from textbayes.scoring.scorer import Judge
 from textbayes.text.analyzer import Analyzer
@@ -88,8 +87,9 @@ class Predictor(Parameters, ABC):
         knows_lists = self._model is not None and self.multilabel_ and not self._columns
         return as_batches(texts, labels, weights, knows_lists)
 
-    def _widened(self, matrix: Floats, missing: float) -> Floats:
-        """A 0/1 matrix may have had columns without a 1, which are no classes."""
+    def _matrix(self, texts: Column, level: int, missing: float) -> Floats:
+        """A 0/1 matrix may have had columns without a 1. They are no classes, and get `missing`."""
+        matrix = self._fitted().matrix(self._texts(texts), level, self.n_jobs)
         if not self._columns:
             return matrix
         wide = np.full((len(matrix), len(self.classes_)), missing)
@@ -135,6 +135,11 @@ class Predictor(Parameters, ABC):
             return dict(zip(map(labels.__getitem__, order), documents, strict=True))
 
     @property
+    def _documents(self) -> int:
+        """How many texts it has learnt. With several labels, that is no sum of the classes'."""
+        return int(self._fitted().method.counts.texts)
+
+    @property
     def vocabulary_size_(self) -> int:
         """How many features have counts."""
         model = self._fitted()
@@ -159,14 +164,13 @@ class Predictor(Parameters, ABC):
                 right so often: all of them, or with a mapping those of each class in it.
             thresholds: By label. A text gets it when, and only when, its probability reaches this.
         """
-        if precision is None and thresholds is None:  # nothing to work out, and one text is quick
-            if min_confidence is None:
-                model = self._model or self._fitted()  # with one short text, every call tells
-                labels = model.predict(
-                    self._texts(texts) if self.reads_mail_ else texts, self.n_jobs
-                )
-                return self._shaped(labels) if self._columns else labels
-            return self._shaped(self.answer(texts).labels(min_confidence))
+        if precision is None and thresholds is None:  # no policy to work out
+            if min_confidence is not None:
+                return self._shaped(self.answer(texts).labels(min_confidence))
+            # The helpers are called only if needed, since each call shows in one short text's time.
+            model = self._model or self._fitted()
+            labels = model.predict(self._texts(texts) if self.reads_mail_ else texts, self.n_jobs)
+            return self._shaped(labels) if self._columns else labels
         decisions = self._decide(texts, policy_of(min_confidence, precision, thresholds))
         for note in decisions.notes:
             warnings.warn(note, PrecisionWarning, stacklevel=2)
@@ -222,18 +226,17 @@ class Predictor(Parameters, ABC):
             return suggest(scorer, learnt, map(self._texts, batches), count, self.n_jobs)
 
     def predict_proba(self, texts: Column) -> Floats:
-        return self._widened(self._fitted().matrix(self._texts(texts), PROBA, self.n_jobs), 0.0)
+        return self._matrix(texts, PROBA, 0.0)
 
     def predict_log_proba(self, texts: Column) -> Floats:
-        matrix = self._fitted().matrix(self._texts(texts), LOG_PROBA, self.n_jobs)
-        return self._widened(matrix, _NEVER)
+        return self._matrix(texts, LOG_PROBA, _NEVER)
 
     def predict_joint_log_proba(self, texts: Column) -> Floats:
         """The scores before they are normalised: ln P(class) + ln P(text | class).
 
         With several labels for a text, each one's log odds.
         """
-        return self._widened(self._fitted().matrix(self._texts(texts), JOINT, self.n_jobs), _NEVER)
+        return self._matrix(texts, JOINT, _NEVER)
 
     def decision_function(self, texts: Column) -> Floats:
         """With two classes, the log odds of the second. With more, asinh of each one's log odds.
@@ -267,25 +270,34 @@ class Predictor(Parameters, ABC):
         """The share of texts that get their label, or just their labels."""
         right: list[float] = []
         total: list[float] = []
-        threshold = self.threshold_
 
-        def add(examples: Examples, _: Classes, verdicts: Verdicts) -> None:
-            hits = verdicts.best == examples.labels
-            if threshold:
-                given = Floors(np.full(verdicts.matrix.shape[1], threshold))
-                hits = given.reached(verdicts.matrix).equals(examples.lists)
+        def add(examples: Examples, classes: Classes, verdicts: Verdicts) -> None:
+            if classes.multilabel:
+                hits = verdicts.given.equals(examples.lists)
+            else:
+                hits = verdicts.best == examples.labels
             right.append(examples.weights[hits].sum())
             total.append(examples.weights.sum())
 
-        self._judge(self._labelled(texts, labels, sample_weight), JOINT if threshold else BEST, add)
+        self._judge(self._labelled(texts, labels, sample_weight), BEST, add)
         if not any(total):
             raise DataError("There is nothing to score. Give at least one labelled text.")
         return math.fsum(right) / math.fsum(total)
 
     def _judge(self, batches: Iterable[Batch], level: int, take: Judge) -> None:
-        """Stream verdicts on labelled texts to `take`. Evaluation is built on this."""
+        """Stream verdicts on labelled texts to `take`. Evaluation is built on this.
+
+        With several labels for a text, they have the log odds and the labels given at any `level`.
+        """
         with self._fitted().scoring(self.n_jobs) as scorer:
-            scorer.judge(self._batches(batches), level, self.n_jobs, take)
+            floors = scorer.floors
+
+            def judge(examples: Examples, classes: Classes, verdicts: Verdicts) -> None:
+                if floors:
+                    verdicts = verdicts._replace(given=floors.reached(verdicts.matrix))
+                take(examples, classes, verdicts)
+
+            scorer.judge(self._batches(batches), JOINT if floors else level, self.n_jobs, judge)
 
     def tokenize(self, text: str) -> list[str]:
         """A text's tokens, after stop words, stemming and negation. It needs no fitting."""

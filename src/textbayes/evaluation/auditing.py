@@ -13,9 +13,8 @@ from textbayes.evaluation.corpus import Corpus
 from textbayes.evaluation.suspect_lists import suspect_lists
 from textbayes.inputs.chunks import Chunk, pack_bytes
 from textbayes.inputs.columns import Column
-from textbayes.inputs.examples import Batch, as_batches, example_chunks, repeatable
+from textbayes.inputs.examples import Batch, again_for_lists, as_batches, example_chunks, repeatable
 from textbayes.inputs.labels import Classes, label_array
-from textbayes.inputs.late_lists import again_for_lists
 from textbayes.tabular import Tabular
 from textbayes.threads import thread_count
 from textbayes.tuning.cases import NO_CLASS, rival_leads

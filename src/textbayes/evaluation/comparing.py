@@ -12,12 +12,11 @@ from textbayes.deciding.bounds import interval
 from textbayes.display import one_line, text_table
 from textbayes.errors import DataError, SettingsError
 from textbayes.estimators.estimator import Estimator
-from textbayes.evaluation.marking import Marked, floors_of, micro_interval, micro_scores, mistakes
+from textbayes.evaluation.marking import Marked, micro_interval, micro_scores, mistakes
 from textbayes.inputs.columns import Column
-from textbayes.inputs.examples import Batch, Examples, repeatable
+from textbayes.inputs.examples import Batch, Examples, again_for_lists, repeatable
 from textbayes.inputs.labels import Classes
-from textbayes.inputs.late_lists import again_for_lists
-from textbayes.scoring.score_texts import BEST, JOINT, Verdicts
+from textbayes.scoring.score_texts import BEST, Verdicts
 from textbayes.tabular import TabularDict
 
 _CHANCE = 0.05
@@ -135,20 +134,19 @@ def _mark(model: Estimator, batches: Iterable[Batch]) -> tuple[Array, int]:
     """By row, its right, given and true labels, counted. And how many rows the model has learnt."""
     parts: dict[int, Array] = {}
     learnt = []
-    floors = floors_of(model) if model.multilabel_ else None
 
-    def keep(examples: Examples, _: Classes, verdicts: Verdicts) -> None:
+    def keep(examples: Examples, classes: Classes, verdicts: Verdicts) -> None:
         if not len(examples.labels):
             return
-        if floors:
-            counts = Marked(examples, verdicts.matrix, floors).counts
+        if classes.multilabel:
+            counts = Marked(examples, verdicts).counts
         else:
             counts = np.ones((len(examples.labels), 3), np.int8)
             counts[:, 0] = verdicts.best == examples.labels
         parts[examples.texts.first_row] = counts
         learnt.append(int(verdicts.learnt.sum()))
 
-    model._judge(batches, JOINT if floors else BEST, keep)
+    model._judge(batches, BEST, keep)
     if not parts:
         raise DataError("There are no rows to compare on. Give at least one labelled text.")
     return np.concatenate([parts[row] for row in sorted(parts)]), sum(learnt)

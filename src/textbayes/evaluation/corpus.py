@@ -20,7 +20,7 @@ from textbayes.tuning.tuned_method import SETTINGS
 
 _FEWEST_OTHERS = 3  # groups of copies in a class
 
-Trial = tuple[Estimator, Iterable[Batch]]  # A fitted model, and the rows to test it on.
+Fold = tuple[Estimator, Iterable[Batch]]  # A fitted model, and the rows to test it on.
 
 
 class Corpus:
@@ -79,7 +79,7 @@ class Corpus:
         fold_of[np.argsort(unit_strata, kind="stable")] = np.arange(len(distinct)) % folds
         return fold_of[unit_of]
 
-    def trials(self, estimator: Estimator, fold_of: Ids, folds: int) -> Iterator[Trial]:
+    def trials(self, estimator: Estimator, fold_of: Ids, folds: int) -> Iterator[Fold]:
         names = sorted(self.classes.labels[self.classes.multilabel :])
         for fold in range(folds):
             try:

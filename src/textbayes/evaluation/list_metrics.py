@@ -1,20 +1,17 @@
 """Gather predictions of several labels a text, and turn them into a `MultilabelEvaluation`."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from textbayes.arrays import Floats, Ids
-from textbayes.estimators.estimator import Estimator
 from textbayes.evaluation.by_threshold import LEVELS
 from textbayes.evaluation.confidence import calibration, routing
 from textbayes.evaluation.list_result import MultilabelEvaluation, TopScores
-from textbayes.evaluation.marking import Marked, floors_of, micro_interval, micro_scores, mistakes
+from textbayes.evaluation.marking import Marked, micro_interval, micro_scores, mistakes, reaching
 from textbayes.evaluation.metrics import LOWEST_LOG_PROBA, Scoresheet
-from textbayes.inputs.examples import Batch, Examples
+from textbayes.inputs.examples import Examples
 from textbayes.inputs.labels import Classes
 from textbayes.scoring.answers import highest
-from textbayes.scoring.score_texts import JOINT, Verdicts
+from textbayes.scoring.score_texts import Verdicts
 
 RANKS = (1, 3, 5)
 
@@ -26,18 +23,10 @@ class ListScoresheet(Scoresheet):
         super().__init__(beta)
         self._top = np.zeros((max(RANKS), 2), np.int64)  # By rank, the right labels and all.
 
-    def judge(self, model: Estimator, batches: Iterable[Batch]) -> None:
-        self._floors, self._lowest = floors_of(model), floors_of(model, LEVELS[0])
-        self._known = self._numbers(list(model.class_documents_))
-        model._judge(batches, JOINT, self._add_lists)
-
-    def _add_lists(self, examples: Examples, classes: Classes, verdicts: Verdicts) -> None:
+    def add(self, examples: Examples, classes: Classes, verdicts: Verdicts) -> None:
         """Count one batch, whose verdicts have a matrix of log odds."""
         best, confidence, known, log_odds, learnt, *_ = verdicts
-        self._known = numbers = np.append(
-            self._known, self._numbers(classes.labels[1 + len(self._known) :])
-        )
-        marked = Marked(examples, log_odds, self._floors)
+        numbers, marked = self._numbers(classes), Marked(examples, verdicts)
         self._count_levels(marked, log_odds, numbers)
         self._count_loss(marked, log_odds, numbers)
         self._count_top(marked, log_odds)
@@ -50,7 +39,7 @@ class ListScoresheet(Scoresheet):
         self._keep(right=marked.right, trusted=known[marked.rows])
 
     def _count_levels(self, marked: Marked, log_odds: Floats, numbers: Ids) -> None:
-        lists, probabilities = self._lowest.reached(log_odds)
+        lists, probabilities = reaching(log_odds, LEVELS[0])
         true = marked.is_true(lists.rows(), lists.numbers).astype(np.intp)
         levels = np.searchsorted(LEVELS, probabilities, "right") - 1
         np.add.at(self._levels, (numbers[lists.numbers], true, levels), 1)

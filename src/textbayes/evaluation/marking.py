@@ -1,28 +1,40 @@
 """Set the labels that texts were given against their true ones, where a text has several."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
 from textbayes.arrays import Array, Bools, Floats
 from textbayes.deciding.bounds import TWO_SIDED, lower_bound
-from textbayes.estimators.estimator import Estimator
 from textbayes.evaluation.confusion import Scores, scores_of
 from textbayes.inputs.examples import Examples
-from textbayes.scoring.given import Floors
+from textbayes.scoring.given import Floors, Given
+from textbayes.scoring.score_texts import Verdicts
 
 
-def floors_of(model: Estimator, least: float | None = None) -> Floors:
-    """The same for every label: `least`, or else the model's threshold."""
-    return Floors(np.full(len(model.class_documents_), least or model.threshold_))
+def reaching(log_odds: Floats, probability: float) -> Given:
+    """The labels that would be given if this were the model's threshold."""
+    return Floors(np.full(log_odds.shape[1], probability)).reached(log_odds)
+
+
+class Errors(NamedTuple):
+    """Some labels that were missed, or else wrongly given."""
+
+    missed: bool
+    rows: Array
+    labels: Array
+    log_odds: Floats  # in favour of the error
 
 
 class Marked:
     """Labels are columns of the verdicts' matrix. Those that the model never saw lie beyond it."""
 
-    def __init__(self, examples: Examples, log_odds: Floats, floors: Floors) -> None:
-        lists, self.probabilities = floors.reached(log_odds)
+    def __init__(self, examples: Examples, verdicts: Verdicts) -> None:
+        self.log_odds, (lists, self.probabilities) = verdicts.matrix, verdicts.given
         self.rows, self.given = lists.rows(), lists.numbers
         self.true_rows, self.truth = examples.lists.rows(), examples.lists.numbers - 1
-        self.seen = self.truth < log_odds.shape[1]
+        self.seen = self.truth < self.log_odds.shape[1]
         self.right = self.is_true(self.rows, self.given)
         self.missed = ~np.isin(self.true_rows << 16 | self.truth, self.rows << 16 | self.given)
         each = self.rows[self.right], self.rows, self.true_rows
@@ -31,6 +43,13 @@ class Marked:
 
     def is_true(self, rows: Array, labels: Array) -> Bools:
         return np.isin(rows << 16 | labels, self.true_rows << 16 | self.truth)
+
+    def errors(self) -> Iterator[Errors]:
+        """The wrong labels, and then the missed ones that the model could have given."""
+        rows, labels = self.rows[~self.right], self.given[~self.right]
+        yield Errors(False, rows, labels, self.log_odds[rows, labels])
+        rows, labels = self.true_rows[self.missed & self.seen], self.truth[self.missed & self.seen]
+        yield Errors(True, rows, labels, -self.log_odds[rows, labels])
 
 
 def mistakes(counts: Array) -> Array:

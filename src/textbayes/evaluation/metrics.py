@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from types import SimpleNamespace
 from typing import Any
 
@@ -11,14 +10,13 @@ import numpy as np
 from textbayes.arrays import Array, Bools, Ids, enlarged
 from textbayes.deciding.bounds import interval
 from textbayes.errors import DataError, SettingsError
-from textbayes.estimators.estimator import Estimator
 from textbayes.evaluation.by_threshold import LEVELS, count_levels
 from textbayes.evaluation.confidence import calibration, routing
 from textbayes.evaluation.confusion import ClassScores, average, confusions, scores_of
 from textbayes.evaluation.result import Evaluation
-from textbayes.inputs.examples import Batch, Examples
-from textbayes.inputs.labels import Classes, Label
-from textbayes.scoring.score_texts import LOG_PROBA, Verdicts
+from textbayes.inputs.examples import Examples
+from textbayes.inputs.labels import Classes
+from textbayes.scoring.score_texts import Verdicts
 
 # As in scikit-learn, so that one impossible row does not make the log loss infinite.
 LOWEST_LOG_PROBA = math.log(np.finfo(np.float64).eps)
@@ -35,23 +33,15 @@ class Scoresheet:
             raise SettingsError(f"beta must be a number above 0, not {beta}. Use 1 for F1.")
         self._beta = float(beta)
         self._classes = Classes()
+        self._trial: Classes | None = None  # those that the latest batch came with
         self._parts: dict[str, list[Array]] = defaultdict(list)
         self._unseen: Counter[int] = Counter()
         self._loss = 0.0
         self._levels = np.zeros((0, 2, len(LEVELS)), np.int64)
 
-    def judge(self, model: Estimator, batches: Iterable[Batch]) -> None:
-        def add(examples: Examples, classes: Classes, verdicts: Verdicts) -> None:
-            self.add(classes.labels, examples.labels, verdicts)
-
-        model._judge(batches, LOG_PROBA, add)
-
-    def add(self, labels: list[Label], truth: Ids, verdicts: Verdicts) -> None:
-        """Count one batch, whose verdicts have a matrix of log probabilities.
-
-        `truth` holds positions in `labels`, which start with the model's own classes.
-        """
-        numbers = self._numbers(labels)
+    def add(self, examples: Examples, classes: Classes, verdicts: Verdicts) -> None:
+        """Count one batch, whose verdicts have a matrix of log probabilities."""
+        numbers, truth = self._numbers(classes), examples.labels
         best, confidence, known, log_proba, learnt, *_ = verdicts
         count_levels(log_proba, truth, numbers, self._levels)
         seen = truth < log_proba.shape[1]
@@ -72,11 +62,15 @@ class Scoresheet:
             **routing(kept.confidence, correct, kept.known, len(correct)),
         )
 
-    def _numbers(self, labels: list[Label]) -> Ids:
-        """The numbers here of a model's classes, and of the labels that it was tested on."""
-        numbers = np.array([self._classes.number(label) for label in labels], np.int32)
+    def _numbers(self, classes: Classes) -> Ids:
+        """The numbers here of a model's classes, and then of other labels that it was tested on."""
+        if classes is not self._trial:
+            self._trial, self._numbered = classes, np.zeros(0, np.int32)
+        new = classes.labels[classes.multilabel + len(self._numbered) :]
+        numbers = np.array([self._classes.number(label) for label in new], np.int32)
+        self._numbered = np.append(self._numbered, numbers)
         self._levels = enlarged(self._levels, len(self._classes))
-        return numbers
+        return self._numbered
 
     def _keep(self, **parts: Array) -> None:
         for name, part in parts.items():

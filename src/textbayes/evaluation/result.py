@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from textbayes.arrays import Ints
-from textbayes.display import one_line, text_table
+from textbayes.display import one_line, some, text_table
 from textbayes.evaluation.by_threshold import OperatingPoints, operating_points
 from textbayes.evaluation.confidence import CalibrationBin, Cutoff, Route
 from textbayes.evaluation.confusion import ClassScores, Confusion, Scores
@@ -174,9 +174,8 @@ class Evaluation:
         notes = []
         if self.unseen_labels:
             names = [f"{one_line(label)} ({n:,})" for label, n in self.unseen_labels.items()]
-            if (more := len(names) - MOST_PRINTED_LABELS) > 0:
-                names[MOST_PRINTED_LABELS:] = [f"and {more:,} more"]
-            notes.append(f"Labels that the model never saw, counted as errors: {', '.join(names)}")
+            listed = some(names, MOST_PRINTED_LABELS)
+            notes.append(f"Labels that the model never saw, counted as errors: {listed}")
         if self.rows_without_known_words:
             notes.append(
                 f"Rows with no known word, never routed: {self.rows_without_known_words:,}"

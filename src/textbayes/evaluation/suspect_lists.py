@@ -10,7 +10,7 @@ from textbayes.arrays import Array, Bools, Floats, Ints
 from textbayes.estimators.auto import AutoNaiveBayes
 from textbayes.estimators.estimator import Estimator
 from textbayes.evaluation.corpus import Corpus
-from textbayes.evaluation.marking import Marked, floors_of
+from textbayes.evaluation.marking import Marked, reaching
 from textbayes.inputs.examples import Batch, Examples
 from textbayes.inputs.labels import Classes, Label
 from textbayes.scoring.score_texts import JOINT, Verdicts
@@ -18,7 +18,7 @@ from textbayes.scoring.score_texts import JOINT, Verdicts
 _FOLDS = 5
 _LEAST_DOUBT = 2.0  # in log odds
 
-Change = tuple[float, float, Label]  # Its doubt, its probability, and the label to add or to drop.
+_Edit = tuple[float, float, Label]  # Its doubt, its probability, and the label to add or to drop.
 
 
 def suspect_lists(corpus: Corpus, n_jobs: int | None) -> tuple[Ints, Array, Array, Floats, Bools]:
@@ -31,7 +31,7 @@ def suspect_lists(corpus: Corpus, n_jobs: int | None) -> tuple[Ints, Array, Arra
     common = {names[number] for number in np.flatnonzero(corpus.common_classes())}
     folds = max(min(_FOLDS, len(np.unique(corpus.groups))), 2)
     fold_of = corpus.deal(corpus.groups, folds)
-    changes: dict[int, list[Change]] = defaultdict(list)
+    changes: dict[int, list[_Edit]] = defaultdict(list)
     for fold, trial in enumerate(corpus.trials(AutoNaiveBayes(n_jobs=n_jobs), fold_of, folds)):
         rows = np.flatnonzero(fold_of == fold)
         for row, change in _doubts(*trial, common):
@@ -55,29 +55,27 @@ def suspect_lists(corpus: Corpus, n_jobs: int | None) -> tuple[Ints, Array, Arra
 
 def _doubts(
     model: Estimator, batches: Iterable[Batch], common: set[Label]
-) -> list[tuple[int, Change]]:
+) -> list[tuple[int, _Edit]]:
     """The changes that a model would make, with their rows."""
     documents, found = model.class_documents_, []
     names, is_common = list(documents), np.array([label in common for label in documents])
-    likely = floors_of(model, 1 / (1 + math.exp(-_LEAST_DOUBT)))
-    priors = np.log([*documents.values()]) - math.log(model._fitted().method.counts.texts)
+    priors = np.log([*documents.values()]) - math.log(model._documents)
 
     def add(examples: Examples, _: Classes, verdicts: Verdicts) -> None:
-        log_odds = verdicts.matrix
-        marked = Marked(examples, log_odds, likely)
-        for rows, labels, present in (
-            (marked.rows[~marked.right], marked.given[~marked.right], False),
-            (marked.true_rows[marked.seen], marked.truth[marked.seen], True),
-        ):
-            odds = -log_odds[rows, labels] if present else log_odds[rows, labels]
-            doubts = odds + priors[labels] if present else odds
+        likely = verdicts._replace(given=reaching(verdicts.matrix, _probability(_LEAST_DOUBT)))
+        for missed, rows, labels, odds in Marked(examples, likely).errors():
+            doubts = odds + priors[labels] if missed else odds
             judged = verdicts.known[rows] & is_common[labels]
             for i in np.flatnonzero(judged & (doubts >= _LEAST_DOUBT)):
-                change = doubts[i], 1 / (1 + math.exp(-odds[i])), names[labels[i]]
+                change = doubts[i], _probability(odds[i]), names[labels[i]]
                 found.append((examples.texts.first_row + rows[i], change))
 
     model._judge(batches, JOINT, add)
     return found
+
+
+def _probability(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-log_odds))
 
 
 def _conflicting(corpus: Corpus) -> Bools:

@@ -9,14 +9,14 @@ from textbayes.arrays import Array
 from textbayes.errors import SettingsError
 from textbayes.estimators.estimator import Estimator
 from textbayes.estimators.options import whole_number
-from textbayes.evaluation.corpus import Corpus, Trial
+from textbayes.evaluation.corpus import Corpus, Fold
 from textbayes.evaluation.list_metrics import ListScoresheet
 from textbayes.evaluation.metrics import Scoresheet
 from textbayes.evaluation.result import Evaluation
 from textbayes.inputs.columns import Column
-from textbayes.inputs.examples import as_batches, repeatable
+from textbayes.inputs.examples import again_for_lists, as_batches, repeatable
 from textbayes.inputs.labels import Classes
-from textbayes.inputs.late_lists import again_for_lists
+from textbayes.scoring.score_texts import LOG_PROBA
 from textbayes.tuning.estimate import FEWEST_COPIES
 
 
@@ -60,8 +60,8 @@ def cross_validate(
     return result._with_copies(measure(in_turn))
 
 
-def _measure(trials: Iterable[Trial], multilabel: bool, beta: float) -> Evaluation:
+def _measure(trials: Iterable[Fold], multilabel: bool, beta: float) -> Evaluation:
     sheet = ListScoresheet(beta) if multilabel else Scoresheet(beta)
     for model, batches in trials:
-        sheet.judge(model, batches)
+        model._judge(batches, LOG_PROBA, sheet.add)
     return sheet.result()

@@ -45,8 +45,8 @@ def top_features(scorer: Scorer, counts: Counts, count: int) -> TopFeatures:
     if scorer.weights.fragments.used[0]:
         # Spelling gives the largest weights to long freaks, such as "baaaaaaad" or base64.
         merits = strengths.clip(max=_DECISIVE) * np.sqrt(amounts)
-        high = counts.vocabulary.raw_keys[shown[positions], 1]
-        merits[(high & keys.LONG != 0) & (high >> 40 & keys.LONGEST_SPELLING > _LONGEST_WORD)] = 0
+        high: Any = counts.vocabulary.raw_keys[shown[positions], 1]
+        merits[(high & keys.LONG != 0) & (keys.long_length(high) > _LONGEST_WORD)] = 0
     by_class = np.argsort(labels.astype(np.uint16), kind="stable")
     bounds = np.searchsorted(labels[by_class], np.arange(len(scorer.weights.bias) + 1))
 

@@ -16,6 +16,8 @@ from textbayes.text.weighting import seen_mask, visit
 from textbayes.vocabulary.hash_table import ABSENT, HashTable, look_up
 from textbayes.vocabulary.keys import CATEGORY, NGRAM, WORD, kind_of, with_kind
 
+MOST_REASONS = 100
+
 
 @inline
 def _shown_as(vocabulary: HashTable, feature: int) -> int:
@@ -59,9 +61,6 @@ def strongest_reasons(
                 best = index if sums[index] > sums[best] else best
             if sums[best] > 0:
                 out[text, rank], sums[best] = features[best], 0.0
-
-
-MOST_REASONS = 100
 
 
 def main_reasons(

@@ -139,6 +139,11 @@ def to_json(value: object) -> str:
         return to_json(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None))
 
 
+def json_values(values: Iterable[object]) -> pa.Array:
+    """Make a column of type `ANY_JSON`, with null for None."""
+    return ANY_JSON.wrap_array(strings(None if each is None else to_json(each) for each in values))
+
+
 def spell(value: object) -> str | None:
     if isinstance(value, float):
         return repr(value).removesuffix(".0")

@@ -15,6 +15,8 @@ from textbayes.errors import TextBayesError
 if sys.platform != "win32":
     import fcntl
 
+FilePath = str | os.PathLike[str]
+
 STANDARD_OUTPUT = "standard output"
 _REMEDIES = {
     errno.ENOENT: "its folder does not exist. Create the folder or choose another path",
@@ -25,7 +27,7 @@ _REMEDIES = {
 
 
 @contextmanager
-def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
     """Give a binary file whose content appears at `path` only if the block ends without error."""
     target = Path(path)
     with explained_write_errors(str(target)):
@@ -33,13 +35,13 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             with target.open("wb") as file:
                 yield file
         else:
-            with _replacing(Path(os.path.realpath(target))) as file:
+            with _replacing(target.resolve()) as file:
                 yield file
 
 
-def check_writable(path: str | os.PathLike[str]) -> None:
+def check_writable(path: FilePath) -> None:
     """Fail now, before long work, where `atomic_write` would fail at its start."""
-    target = Path(os.path.realpath(path))
+    target = Path(path).resolve()
     with explained_write_errors(os.fspath(path)):
         if target.is_dir():
             raise IsADirectoryError(errno.EISDIR, "a folder")
@@ -49,7 +51,7 @@ def check_writable(path: str | os.PathLike[str]) -> None:
                 pass
 
 
-def is_device(path: str | os.PathLike[str]) -> bool:
+def is_device(path: FilePath) -> bool:
     """A device or a pipe has no content to protect, and must not be renamed over."""
     return Path(path).exists() and not Path(path).is_file()
 

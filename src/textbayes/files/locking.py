@@ -8,13 +8,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from textbayes.errors import TextBayesError
-from textbayes.files.atomic import explained_write_errors, is_device
+from textbayes.files.atomic import FilePath, explained_write_errors, is_device
 
 
 @contextmanager
-def locked(
-    path: str | os.PathLike[str], on_wait: Callable[[], object] | None = None
-) -> Iterator[None]:
+def locked(path: FilePath, on_wait: Callable[[], object] | None = None) -> Iterator[None]:
     """Hold this from reading a file to replacing it, so that no other writer's change is lost.
 
     It waits for as long as another process or thread holds it, after calling `on_wait`. The
@@ -24,7 +22,7 @@ def locked(
         yield
         return
     # The file itself cannot carry the lock, since every save replaces it.
-    target = Path(os.path.realpath(path))
+    target = Path(path).resolve()
     lock_path = target.with_name(f".{target.name[:50]}.lock")
     lock = FileLock(lock_path, mode=0o666)  # it is empty, and each user has to open it for writing
     with explained_write_errors(os.fspath(path)):

@@ -1,13 +1,14 @@
 """Labelled texts, from columns or from a stream of batches, as aligned chunks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import wraps
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from textbayes.arrays import Array, Floats, Ids
-from textbayes.errors import DataError
+from textbayes.errors import DataError, LateListsError
 from textbayes.inputs.chunks import Chunk
 from textbayes.inputs.columns import Column, as_column, is_stored
 from textbayes.inputs.label_lists import (
@@ -87,6 +88,28 @@ def repeatable(batches: Iterable[Batch]) -> Iterable[Batch]:
         return batches
     classes = Classes()
     return [numbered_batch(examples, classes) for examples in example_chunks(batches, classes)]
+
+
+def again_for_lists[**Arguments, Result](
+    job: Callable[Arguments, Result],
+) -> Callable[Arguments, Result]:
+    """Start a job again when its file turns out to have several labels a text.
+
+    The job must change nothing until it has read its dataset to the end. The other way, a pass
+    ahead of the job, would slow down every file that has one label a text.
+    """
+
+    @wraps(job)
+    def repeated(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        while True:
+            try:
+                return job(*args, **kwargs)
+            except LateListsError as late:
+                # A generator over the dataset could not be read from its start again.
+                if not any(each is late.dataset for each in (*args, *kwargs.values())):
+                    raise
+
+    return repeated
 
 
 def example_chunks(batches: Iterable[Batch], classes: Classes) -> Iterator[Examples]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from textbayes.arrays import Array, Floats, Ids, enlarged
+from textbayes.arrays import Array, Bytes, Floats, Ids, enlarged
 from textbayes.counts.count_texts import ONE
 from textbayes.counts.counting import Job
 from textbayes.counts.counts import TOTAL, WEIGHT, Counts
@@ -90,32 +90,10 @@ class ClassicMethod(Method):
             self._old, self._touched = None, []
 
     def weights(self, threads: int) -> Weights:
-        """Where it can, this redoes only the rows that have changed."""
-        counts, old, (name, alpha, _, class_weight) = self.counts, self._old, self.variant
-        touched = np.concatenate([np.zeros(0, np.int32), *self._touched])
+        counts, (name, alpha, _, class_weight) = self.counts, self.variant
         order, rows = counts.sorted_classes(), counts.rows
         scales = class_factors(class_weight, counts) / ONE
-        formula = AGAINST_THE_REST if counts.multilabel else VARIANTS.index(name)
-        # Here a class's size is in every one of its cells.
-        if old is None or name == "bernoulli" or class_weight == "balanced":
-            touched = np.arange(counts.features, dtype=np.int32)
-            values, shared, known = np.zeros(0), np.zeros(0), np.zeros(0, np.uint8)
-        else:
-            values, shared, known = old.values, old.shared, old.known
-        values = enlarged(values, len(rows.counts))
-        shared = enlarged(shared, len(rows.spans) if formula == COMPLEMENT else 0)
-        known = enlarged(known, len(rows.spans))
-
-        settings = formula, alpha, scales, counts.sizes[:, WEIGHT].copy()
-        absences = share_out(
-            np.array_split(touched, len(touched) // _ROWS_AT_ONCE + 1),
-            lambda: np.zeros(len(scales), np.int64),
-            lambda absence, part: weigh_rows(
-                rows, part, *settings, values, shared, known, absence, np.zeros((MEMO_ROWS, 2))
-            ),
-            threads,
-        )
-
+        values, shared, known, absence = self._weighed_rows(scales, threads)
         size = int(np.count_nonzero(known[: counts.features]))
         documents, totals = (counts.sizes[:, [WEIGHT, TOTAL]] * scales[:, None])[order].T
         norms, prior = np.zeros((2, len(scales)))
@@ -130,7 +108,7 @@ class ClassicMethod(Method):
             prior[order] = self._log_prior(counts, order, documents)
         bias = prior.copy()
         if name == "bernoulli":
-            bias += np.sum(absences, axis=0) / ABSENCE_UNIT
+            bias += absence
             bias[order] -= size * np.log1p(alpha / (documents + alpha))
         weights = Weights(
             spans=rows.spans,
@@ -152,6 +130,35 @@ class ClassicMethod(Method):
         self._old, self._touched = weights, []
         return weights
 
+    def _weighed_rows(self, scales: Floats, threads: int) -> tuple[Floats, Floats, Bytes, Floats]:
+        """`values`, `shared` and `known` of `Weights`, and each class's score for absent words.
+
+        Where it can, this redoes only the rows that have changed.
+        """
+        counts, old, (name, alpha, _, class_weight) = self.counts, self._old, self.variant
+        rows, formula = counts.rows, AGAINST_THE_REST if counts.multilabel else VARIANTS.index(name)
+        # With these two, a class's size is in every one of its cells.
+        if old is None or name == "bernoulli" or class_weight == "balanced":
+            touched = np.arange(counts.features, dtype=np.int32)
+            values, shared, known = np.zeros(0), np.zeros(0), np.zeros(0, np.uint8)
+        else:
+            touched = np.concatenate([np.zeros(0, np.int32), *self._touched])
+            values, shared, known = old.values, old.shared, old.known
+        values = enlarged(values, len(rows.counts))
+        shared = enlarged(shared, len(rows.spans) if formula == COMPLEMENT else 0)
+        known = enlarged(known, len(rows.spans))
+
+        settings = formula, alpha, scales, counts.sizes[:, WEIGHT].copy()
+        absences = share_out(
+            np.array_split(touched, len(touched) // _ROWS_AT_ONCE + 1),
+            lambda: np.zeros(len(scales), np.int64),
+            lambda absence, part: weigh_rows(
+                rows, part, *settings, values, shared, known, absence, np.zeros((MEMO_ROWS, 2))
+            ),
+            threads,
+        )
+        return values, shared, known, np.asarray(sum(absences) / ABSENCE_UNIT)
+
     def _norms(self, documents: Floats, totals: Floats, size: int) -> Floats:
         log_alpha = math.log(self.variant.alpha)
         with np.errstate(divide="ignore"):  # a class may have no words
@@ -167,9 +174,7 @@ class ClassicMethod(Method):
             documents = values_by_class(self.variant.class_prior, counts, 1.0)[order]
         elif self.variant.class_prior == "uniform":
             documents = np.ones(len(order))
-        elif (
-            self.variant.name == "complement"
-        ):  # as published, it has no prior unless one is asked for
+        elif self.variant.name == "complement":  # As published, it has no prior.
             return np.zeros(len(order))
         return np.asarray(np.log(documents / documents.sum()))
 

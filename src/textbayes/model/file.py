@@ -1,7 +1,6 @@
 """The model file: safetensors arrays with one JSON header. docs/model-format.md describes it."""
 
 import json
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ import xxhash
 
 from textbayes.arrays import Array, Bytes
 from textbayes.errors import ModelFileError
-from textbayes.files.atomic import atomic_write
+from textbayes.files.atomic import FilePath, atomic_write
 from textbayes.model.migrations import from_format_1
 
 FORMAT = 2
@@ -28,8 +27,6 @@ _TYPES = {
 }
 # What using a JSON value of the wrong type, size or depth can raise.
 MISFITS = ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError
-
-FilePath = str | PathLike[str]
 
 
 def write(path: FilePath, description: dict[str, Any], arrays: dict[str, Array]) -> None:

@@ -7,32 +7,21 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from textbayes.arrays import Array, Floats, Ints
+from textbayes.arrays import Floats, Ints
 from textbayes.estimators.estimator import Estimator
-from textbayes.evaluation.marking import Marked, floors_of
+from textbayes.evaluation.marking import Errors, Marked
 from textbayes.explain.explanation import marked_html
 from textbayes.explain.wording import Line, Mark
 from textbayes.files.reading.dataset import Dataset
 from textbayes.files.reading.input_file import FileBatch
 from textbayes.inputs.examples import Examples
 from textbayes.inputs.labels import Classes, Label
-from textbayes.scoring.given import Floors
-from textbayes.scoring.score_texts import JOINT, LOG_PROBA, Verdicts
+from textbayes.scoring.score_texts import LOG_PROBA, Verdicts
 
 MOST_MISTAKES = 20
 _MOST_BYTES_EXPLAINED = 200_000
 _MOST_CHARACTERS_SHOWN = 600
 _REASONS_SHOWN = 3
-
-
-class _Errors(NamedTuple):
-    """Some labels that were missed, or else wrongly given."""
-
-    missed: bool
-    rows: Array
-    labels: Array
-    sureness: Floats
-    log_odds: Floats
 
 
 class _Suspect(NamedTuple):
@@ -84,41 +73,36 @@ class _Places:
 
 def surest_mistakes(model: Estimator, dataset: Dataset) -> list[Mistake]:
     """With several labels a text, half are wrong labels, and half missed ones."""
-    floors, places = floors_of(model) if model.multilabel_ else None, _Places(dataset)
+    places, most = _Places(dataset), MOST_MISTAKES // 2 if model.multilabel_ else MOST_MISTAKES
     kept: dict[bool, list[_Suspect]] = {False: [], True: []}
-    most = MOST_MISTAKES // 2 if floors else MOST_MISTAKES
 
     def keep(examples: Examples, classes: Classes, verdicts: Verdicts) -> None:
-        found = _slips(examples, verdicts, floors) if floors else [_wrong(examples, verdicts)]
-        for each in found:
-            suspects = kept[each.missed] + _suspects(examples, classes, each, most)
-            kept[each.missed] = heapq.nlargest(most, suspects)
+        for errors, sureness in _errors(examples, classes, verdicts):
+            suspects = kept[errors.missed] + _suspects(examples, classes, errors, sureness, most)
+            kept[errors.missed] = heapq.nlargest(most, suspects)
 
-    model._judge(places, JOINT if floors else LOG_PROBA, keep)
+    model._judge(places, LOG_PROBA, keep)
     return [_explained(model, each, places) for each in kept[False] + kept[True]]
 
 
-def _wrong(examples: Examples, verdicts: Verdicts) -> _Errors:
+def _errors(
+    examples: Examples, classes: Classes, verdicts: Verdicts
+) -> list[tuple[Errors, Floats]]:
+    """With how sure the model was of each."""
+    if classes.multilabel:
+        return [(each, each.log_odds) for each in Marked(examples, verdicts).errors()]
     rows = np.flatnonzero(verdicts.best != examples.labels)
     best, true = verdicts.best[rows], examples.labels[rows]
     rival = np.where(true < verdicts.matrix.shape[1], true, best)  # an unseen label has no score
     log_odds = verdicts.matrix[rows, best] - verdicts.matrix[rows, rival]
-    return _Errors(False, rows, best, verdicts.confidence[rows], log_odds)
+    return [(Errors(False, rows, best, log_odds), verdicts.confidence[rows])]
 
 
-def _slips(examples: Examples, verdicts: Verdicts, floors: Floors) -> Iterator[_Errors]:
-    marked = Marked(examples, verdicts.matrix, floors)
-    for missed, rows, labels, chosen in (
-        (False, marked.rows, marked.given, ~marked.right),
-        (True, marked.true_rows, marked.truth, marked.missed & marked.seen),
-    ):
-        log_odds = verdicts.matrix[rows[chosen], labels[chosen]] * (-1 if missed else 1)
-        yield _Errors(missed, rows[chosen], labels[chosen] + 1, log_odds, log_odds)
-
-
-def _suspects(examples: Examples, classes: Classes, errors: _Errors, most: int) -> list[_Suspect]:
+def _suspects(
+    examples: Examples, classes: Classes, errors: Errors, sureness: Floats, most: int
+) -> list[_Suspect]:
     """The surest, and only one for a text."""
-    order = np.lexsort((-errors.log_odds, -errors.sureness))
+    order = np.lexsort((-errors.log_odds, -sureness))
     surest = order[np.sort(np.unique(errors.rows[order], return_index=True)[1])[:most]]
     rows, names = errors.rows[surest], classes.labels
     if classes.multilabel:
@@ -127,10 +111,10 @@ def _suspects(examples: Examples, classes: Classes, errors: _Errors, most: int) 
         truths = [[names[number]] for number in examples.labels[rows]]
     return [
         _Suspect(
-            float(errors.sureness[i]),
+            float(sureness[i]),
             float(errors.log_odds[i]),
             -int(examples.texts.first_row + errors.rows[i]),
-            names[errors.labels[i]],
+            names[errors.labels[i] + classes.multilabel],
             errors.missed,
             truth,
             text[:_MOST_BYTES_EXPLAINED].decode(errors="ignore"),

@@ -1,6 +1,5 @@
 """Choose what the report shows, and write it."""
 
-import os
 import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -17,7 +16,7 @@ from textbayes.evaluation.by_threshold import OperatingPoints
 from textbayes.evaluation.comparing import Comparison
 from textbayes.evaluation.result import Evaluation
 from textbayes.explain.names import is_punctuation, plain_name
-from textbayes.files.atomic import atomic_write
+from textbayes.files.atomic import FilePath, atomic_write
 from textbayes.files.reading.dataset import Dataset
 from textbayes.inputs.labels import Label
 from textbayes.report.mistakes import surest_mistakes
@@ -36,7 +35,7 @@ class _MatrixRow(NamedTuple):
 
 
 def write_report(
-    path: str | os.PathLike[str],
+    path: FilePath,
     evaluation: Evaluation,
     tables: Mapping[Label, OperatingPoints],
     dataset: Dataset,

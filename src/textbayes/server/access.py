@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from textbayes.errors import SettingsError
 from textbayes.server.limits import RefusalError
 
-Headers = dict[bytes, bytes]
+RawHeaders = dict[bytes, bytes]
 CORRECTIONS = "/learn", "/forget"
 
 
@@ -30,7 +30,7 @@ class Access:
     def corrections(self) -> bool:
         return bool(self._token)
 
-    def check_host(self, headers: Headers) -> None:
+    def check_host(self, headers: RawHeaders) -> None:
         """A site can point its own name at this machine, and the browser then trusts it."""
         name = _host_name(headers.get(b"host", b"localhost"))
         allowed = name == self._own_name or name in self._names or "*" in self._names
@@ -41,7 +41,7 @@ class Access:
                 "Use its IP address, or start it with --allow-host NAME.",
             )
 
-    def check_site(self, headers: Headers) -> None:
+    def check_site(self, headers: RawHeaders) -> None:
         """Browsers say where a request comes from. Other clients send neither header."""
         if site := headers.get(b"sec-fetch-site"):
             own = site in (b"same-origin", b"none")
@@ -59,7 +59,7 @@ class Access:
                 "end, or if a proxy serves this page, start it with --allow-host NAME.",
             )
 
-    def check_token(self, headers: Headers) -> None:
+    def check_token(self, headers: RawHeaders) -> None:
         if not self._token:
             raise RefusalError(
                 403, "Corrections are off. Start the server with --token or TEXTBAYES_TOKEN."

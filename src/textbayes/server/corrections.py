@@ -1,10 +1,7 @@
-"""Turn requests to learn or forget into changes of a model, saved in order of arrival."""
+"""Turn requests to learn or forget into changes of a model."""
 
-import asyncio
 import json
-from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from hashlib import blake2b
 from itertools import islice
@@ -16,7 +13,7 @@ from textbayes.errors import ChangeError, DataError
 from textbayes.estimators.estimator import Estimator
 from textbayes.files.reading.spellings import Spellings
 from textbayes.inputs.labels import Label
-from textbayes.server.live import Change, LiveModel, Outcome
+from textbayes.server.live import Change, Outcome
 from textbayes.server.schemas import ForgetRequest, LearnRequest
 from textbayes.server.taught import copies_of, fingerprints_of
 
@@ -37,7 +34,7 @@ def applied(change: Callable[[Estimator], None], model: Estimator) -> Outcome:
         few = "no label" if model.multilabel_ else "fewer than two classes"
         raise ChangeError(f"This would leave {few}. Teach another class first.")
     added = [label for label in documents if label not in before]
-    return Outcome(model._fitted().method.counts.texts, added)
+    return Outcome(model._documents, added)
 
 
 def once(key: str, request: str, change: Change, model: Estimator) -> Outcome:
@@ -129,33 +126,3 @@ def _respelled(labels: list[Any], model: Estimator) -> list[Label]:
     known = model.class_documents_
     spellings = Spellings(list(known), map(str.strip, labels), keep_case=False)
     return [label if label in known else spellings.spell(label) or label for label in labels]
-
-
-class Writer:
-    """Saving costs far more than learning, so corrections that arrive meanwhile share the next."""
-
-    def __init__(self, live: LiveModel) -> None:
-        self._live = live
-        self._waiting: deque[tuple[Change, Future[Outcome]]] = deque()
-        self._thread = ThreadPoolExecutor(1)  # its own, so that predictions never queue behind it
-
-    async def correct(self, change: Change) -> Outcome:
-        """Return once the change is on disk and served."""
-        outcome: Future[Outcome] = Future()
-        outcome.set_running_or_notify_cancel()  # once queued, it cannot be taken back
-        self._waiting.append((change, outcome))
-        self._thread.submit(self._save_waiting)
-        return await asyncio.wrap_future(outcome)
-
-    def _save_waiting(self) -> None:
-        group = dict(self._waiting.popleft() for _ in range(len(self._waiting)))
-        try:
-            results = self._live.correct(list(group)) if group else {}
-        except Exception as error:
-            results = dict.fromkeys(group, error)
-        self._live.tidy_soon()
-        for change, result in results.items():
-            if isinstance(result, Exception):
-                group[change].set_exception(result)
-            else:
-                group[change].set_result(result)

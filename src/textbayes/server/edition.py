@@ -34,7 +34,7 @@ class Edition:
     def __init__(self, model: Estimator) -> None:
         self._model = model
         self.classes, self.multilabel = list(model.class_documents_), model.multilabel_
-        self.documents = model._fitted().method.counts.texts
+        self.documents = model._documents
         self.name, self.fixed = secrets.token_hex(8), None
         try:
             model._check_changeable()

@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from textbayes.errors import TextBayesError
-from textbayes.server.access import CORRECTIONS, Access, Headers
+from textbayes.server.access import CORRECTIONS, Access, RawHeaders
 from textbayes.server.limits import (
     MOST_BODY_BYTES,
     MOST_PAUSE_SECONDS,
@@ -63,7 +63,7 @@ class Front:
         async with self._heavy if is_heavy else nullcontext():
             return await self._app(scope, _replaying(body, receive), send)
 
-    def _admit(self, method: str, path: str, headers: Headers) -> None:
+    def _admit(self, method: str, path: str, headers: RawHeaders) -> None:
         """Refuse what the headers alone rule out, before any of the body is read."""
         self._access.check_host(headers)
         if (method, path) != ("GET", "/"):  # any site may link to the page

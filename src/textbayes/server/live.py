@@ -1,11 +1,14 @@
-"""Keep what is served in step with the model file."""
+"""Keep what is served in step with the model file, and save corrections in order of arrival."""
 
+import asyncio
 import ctypes
 import logging
 import os
 import platform
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -140,3 +143,33 @@ class LiveModel:
         except OSError:
             return ()
         return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+class Writer:
+    """Saving costs far more than learning, so corrections that arrive meanwhile share the next."""
+
+    def __init__(self, live: LiveModel) -> None:
+        self._live = live
+        self._waiting: deque[tuple[Change, Future[Outcome]]] = deque()
+        self._thread = ThreadPoolExecutor(1)  # its own, so that predictions never queue behind it
+
+    async def correct(self, change: Change) -> Outcome:
+        """Return once the change is on disk and served."""
+        outcome: Future[Outcome] = Future()
+        outcome.set_running_or_notify_cancel()  # once queued, it cannot be taken back
+        self._waiting.append((change, outcome))
+        self._thread.submit(self._save_waiting)
+        return await asyncio.wrap_future(outcome)
+
+    def _save_waiting(self) -> None:
+        group = dict(self._waiting.popleft() for _ in range(len(self._waiting)))
+        try:
+            results = self._live.correct(list(group)) if group else {}
+        except Exception as error:
+            results = dict.fromkeys(group, error)
+        self._live.tidy_soon()
+        for change, result in results.items():
+            if isinstance(result, Exception):
+                group[change].set_exception(result)
+            else:
+                group[change].set_result(result)

@@ -13,9 +13,8 @@ from textbayes import __version__
 from textbayes.estimators.estimator import Estimator
 from textbayes.server import corrections, schemas
 from textbayes.server.access import Access
-from textbayes.server.corrections import Writer
 from textbayes.server.front import Front
-from textbayes.server.live import Change, LiveModel
+from textbayes.server.live import Change, LiveModel, Writer
 from textbayes.server.problems import handle_problems
 
 _Key = Annotated[

@@ -4,6 +4,7 @@ import pickle
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, groupby
+from typing import Any
 
 import pyarrow as pa
 from pyspark import TaskContext
@@ -14,7 +15,7 @@ from textbayes.counts.counting import Job, Tally
 from textbayes.errors import DataError, TextBayesError
 from textbayes.estimators.estimator import Estimator
 from textbayes.inputs.examples import Columns
-from textbayes.spark import parcels, schema
+from textbayes.spark import schema
 
 _Batches = Iterable[pa.RecordBatch]
 
@@ -22,6 +23,11 @@ _Batches = Iterable[pa.RecordBatch]
 # query. The driver gets one tally for every FAN_IN ** LEVELS partitions.
 FAN_IN = 32
 LEVELS = 2
+
+# A pickled tally travels in pieces, a row each. Spark holds at most 2 GB in a cell or in a batch's
+# column, and a batch has 10,000 rows by default.
+PIECE_BYTES = 1 << 17
+_PIECES = "sender long, piece long, data binary"
 
 
 def fit[Fitted: Estimator](
@@ -53,12 +59,12 @@ def fit[Fitted: Estimator](
 
 
 def _run(examples: DataFrame, names: list[str], job: Job) -> Tally:
-    tallies = examples.mapInArrow(partial(_count, job, names), parcels.SCHEMA)
+    tallies = examples.mapInArrow(partial(_count, job, names), _PIECES)
     for _ in range(LEVELS):
         grouped = tallies.repartition(floor(col("sender") / FAN_IN))
-        tallies = grouped.sortWithinPartitions("sender", "piece").mapInArrow(_merge, parcels.SCHEMA)
+        tallies = grouped.sortWithinPartitions("sender", "piece").mapInArrow(_merge, _PIECES)
     rows = sorted(tallies.collect(), key=lambda row: (row.sender, row.piece))
-    contents = [content for _, content in parcels.unpack(row.asDict() for row in rows)]
+    contents = [content for _, content in _unpack(row.asDict() for row in rows)]
     outcome = _sum(contents) if contents else job.run([], threads=1)
     if isinstance(outcome, TextBayesError):
         raise outcome
@@ -77,7 +83,7 @@ def _count(job: Job, names: list[str], batches: _Batches) -> Iterator[pa.RecordB
         outcome = job.run((_checked(batch, names) for batch in chain([first], batches)), threads=1)
     except TextBayesError as error:
         outcome = type(error)(f"In partition {context.partitionId()}: {error}")
-    yield from parcels.pack(context.partitionId(), parcels.dumps(outcome))
+    yield from _pack(context.partitionId(), pickle.dumps(outcome))
 
 
 def _checked(batch: pa.RecordBatch, names: list[str]) -> Columns:
@@ -92,13 +98,13 @@ def _checked(batch: pa.RecordBatch, names: list[str]) -> Columns:
 
 def _merge(batches: _Batches) -> Iterator[pa.RecordBatch]:
     """Sum the tallies of every FAN_IN neighbouring senders."""
-    received = parcels.unpack(row for batch in batches for row in batch.to_pylist())
+    received = _unpack(row for batch in batches for row in batch.to_pylist())
     for group, members in groupby(received, lambda parcel: parcel[0] // FAN_IN):
         contents = (content for _, content in members)
         total = next(contents)
         if second := next(contents, None):  # a lone tally is passed on unopened
-            total = parcels.dumps(_sum(chain([total, second], contents)))
-        yield from parcels.pack(group, total)
+            total = pickle.dumps(_sum(chain([total, second], contents)))
+        yield from _pack(group, total)
 
 
 def _sum(contents: Iterable[bytes]) -> Tally | TextBayesError:
@@ -115,3 +121,15 @@ def _sum(contents: Iterable[bytes]) -> Tally | TextBayesError:
         except TextBayesError as error:
             return error
     return total
+
+
+def _pack(sender: int, content: bytes) -> Iterator[pa.RecordBatch]:
+    for piece, start in enumerate(range(0, len(content), PIECE_BYTES)):
+        data = content[start : start + PIECE_BYTES]
+        yield pa.record_batch({"sender": [sender], "piece": [piece], "data": [data]})
+
+
+def _unpack(rows: Iterable[dict[str, Any]]) -> Iterator[tuple[int, bytes]]:
+    """Each sender and its content, from rows in the order of sender and piece."""
+    for sender, pieces in groupby(rows, lambda row: row["sender"]):
+        yield sender, b"".join(row["data"] for row in pieces)

@@ -14,7 +14,7 @@ from textbayes.deciding.policy import Decisions, Policy, Precision, Thresholds, 
 from textbayes.errors import DataError, PrecisionWarning
 from textbayes.estimators.estimator import Estimator
 from textbayes.files.arrow import added_names
-from textbayes.spark import parcels, schema
+from textbayes.spark import schema
 
 _LABEL_TYPES: dict[type, types.DataType] = {
     str: types.StringType(),
@@ -68,7 +68,7 @@ def predict(
         added["probabilities"] = types.MapType(label_type, types.DoubleType())
     renamed = schema.numbered(df)
     fields = [types.StructField(name, kind) for name, kind in added.items()]
-    task = partial(_answer, parcels.dumps(model), position, probabilities, familiar, policy)
+    task = partial(_answer, pickle.dumps(model), position, probabilities, familiar, policy)
     answered = renamed.mapInArrow(task, types.StructType([*renamed.schema, *fields]))
     return answered.toDF(*df.columns, *added_names(df.columns, added))
 

@@ -51,8 +51,7 @@ def open_texts(source: Source, files: list[Member]) -> FileTable:
     encoding = source.given_encoding or detect_encoding(b"\n".join(first))
 
     def rows() -> Iterator[tuple[str, str, str]]:
-        for done, file in enumerate(files, 1):
-            source.progress = done / len(files)
+        for file in source.tracked(files):
             try:
                 text = _content(file).decode(encoding).removeprefix("\ufeff")
             except UnicodeError as error:

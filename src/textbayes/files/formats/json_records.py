@@ -1,7 +1,6 @@
 """JSON and JSON Lines."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from types import NoneType
@@ -12,7 +11,7 @@ import pyarrow.json
 
 from textbayes.display import some
 from textbayes.errors import DataError
-from textbayes.files.arrow import ANY_JSON, TEXT, strings, to_json
+from textbayes.files.arrow import ANY_JSON, TEXT, json_values, strings
 from textbayes.files.formats.file_table import (
     SAMPLE_BYTES,
     SAMPLE_ROWS,
@@ -107,10 +106,7 @@ def _open_document(source: Source) -> FileTable:
     types = _widened({}, records)
 
     def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
-        done = 0
-        for group in in_groups(records, _size):
-            done += len(group)
-            source.progress = done / len(records)
+        for group in in_groups(source.tracked(records), _size):
             yield _batch(group, {name: types[name] for name in names})
 
     sample = _batch(records[:SAMPLE_ROWS], types)
@@ -164,9 +160,7 @@ def _is_column(value: object, first: Any) -> bool:
 
 def _parse(block: Block, types: Types, other_keys: str) -> pa.Table | None:
     """Read a block with pyarrow, or give None if it does not fit these types."""
-    # Before release 27, pyarrow reads a line that says null as a row, or crashes on it.
-    has_null = re.match(rb"\s*null", block.data) or re.search(rb"\n[ \t]*null", block.data)
-    if ANY_JSON in types.values() or has_null:
+    if ANY_JSON in types.values():
         return None
     try:
         return pyarrow.json.read_json(
@@ -229,8 +223,7 @@ def _column(values: list[Any], kind: pa.DataType) -> pa.Array:
         return pa.nulls(len(values))
     if kind == TEXT:
         return strings(values)
-    spelled = strings(None if value is None else to_json(value) for value in values)
-    return ANY_JSON.wrap_array(spelled) if kind == ANY_JSON else spelled.cast(kind)
+    return json_values(values) if kind == ANY_JSON else json_values(values).storage.cast(kind)
 
 
 def _size(record: Record) -> int:

@@ -49,10 +49,9 @@ def open_mail(source: Source, request: Request, files: list[Member] | None = Non
             for raw in _messages(Member(source.name, ()), source.chunks()):
                 yield source.name, *read_message(raw), labels[0]
             return
-        for done, (file, label) in enumerate(zip(files, labels, strict=True), 1):
+        for file, label in zip(source.tracked(files), labels, strict=True):
             for raw in _messages(file, _chunks(file)):
                 yield file.path, *read_message(raw), label
-            source.progress = done / len(files)
 
     def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
         # Small batches let threads count one while the next is parsed.

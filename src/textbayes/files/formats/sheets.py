@@ -45,10 +45,7 @@ def open_spreadsheet(source: Source, request: Request) -> FileTable:
     layout = find_layout(source.name, rows[:SAMPLE_ROWS], request)
 
     def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
-        done = layout.start
-        for group in in_groups(rows[layout.start :], lambda row: sum(map(len, row))):
-            done += len(group)
-            source.progress = done / len(rows)
+        for group in in_groups(source.tracked(rows[layout.start :]), lambda r: sum(map(len, r))):
             yield layout.batch(group).select(names)
 
     sample = layout.batch(rows[layout.start : SAMPLE_ROWS])

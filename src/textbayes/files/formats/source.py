@@ -9,7 +9,7 @@ import shutil
 import sys
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import chain
@@ -113,6 +113,12 @@ class Source:
     def head(self) -> str:
         """The start as text, for guessing only."""
         return self.start.decode(self.encoding, "replace").removeprefix("\ufeff")
+
+    def tracked[Item](self, items: Sequence[Item]) -> Iterator[Item]:
+        """Keep `progress` for a format that goes through files or rows, and not through bytes."""
+        for done, item in enumerate(items):
+            self.progress = done / len(items)
+            yield item
 
     def spool(self) -> None:
         """Copy a pipe to a private temporary file, which can be read again and again."""

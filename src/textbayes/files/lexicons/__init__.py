@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from textbayes.errors import SettingsError
-from textbayes.files.lexicons.entries import Pairs, mapping_pairs, read_json, read_lines
+from textbayes.files.lexicons.entries import Entries, mapping_pairs, read_json, read_lines
 from textbayes.files.lexicons.published import read_general_inquirer, read_liwc, read_mpqa
 from textbayes.files.lexicons.tables import checked_words, read_table_or_list
 
-Source = str | os.PathLike[str] | Mapping[str, Any]
+OneSource = str | os.PathLike[str] | Mapping[str, Any]
 
 NOT_A_LEXICON = re.compile(
     r"^[.~]|(^|\.)(readme|licen[cs]e(-\w+)?|copying|citation|notice|changelog)(\.|$)"
@@ -20,7 +20,7 @@ NOT_A_LEXICON = re.compile(
 )
 
 
-def read_lexicon(source: Source | Iterable[Source]) -> dict[str, tuple[str, ...]]:
+def read_lexicon(source: OneSource | Iterable[OneSource]) -> dict[str, tuple[str, ...]]:
     """Return each entry's sorted categories, from files, folders and mappings.
 
     A file's format is told from its content. A mapping takes each word to a category, a list of
@@ -48,7 +48,7 @@ def read_word_list(path: str | os.PathLike[str]) -> list[str]:
     return list(dict.fromkeys(words))
 
 
-def _source_pairs(source: object) -> Pairs:
+def _source_pairs(source: object) -> Entries:
     if isinstance(source, Mapping):
         return mapping_pairs(source, "The lexicon mapping")
     if not isinstance(source, str | os.PathLike):
@@ -62,7 +62,7 @@ def _source_pairs(source: object) -> Pairs:
     return [pair for file in files for pair in _file_pairs(file)]
 
 
-def _file_pairs(path: Path) -> Pairs:
+def _file_pairs(path: Path) -> Entries:
     lines = read_lines(path)
     first = lines[0][1]
     if first == "%" or path.suffix.lower() == ".dic":

@@ -11,7 +11,7 @@ from typing import Any
 from textbayes.errors import SettingsError
 
 Lines = list[tuple[int, str]]  # Each with its number in the file.
-Pairs = Iterable[tuple[str, str]]  # An entry and one of its categories.
+Entries = Iterable[tuple[str, str]]  # An entry and one of its categories.
 
 POLARITIES = {
     "positive": "positive",
@@ -58,7 +58,7 @@ def by_sign(score: float) -> list[str]:
     return ["positive" if score > 0 else "negative"] if score else []
 
 
-def mapping_pairs(mapping: Mapping[Any, Any], name: str) -> Pairs:
+def mapping_pairs(mapping: Mapping[Any, Any], name: str) -> Entries:
     pairs = []
     has_lists = False
     for word, value in mapping.items():
@@ -89,7 +89,7 @@ def mapping_pairs(mapping: Mapping[Any, Any], name: str) -> Pairs:
     return pairs
 
 
-def read_json(path: Path, lines: Lines) -> Pairs:
+def read_json(path: Path, lines: Lines) -> Entries:
     try:
         mapping = json.loads("\n".join(line for _, line in lines))
     except json.JSONDecodeError as error:

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from textbayes.files.lexicons.entries import Lines, Pairs, fault
+from textbayes.files.lexicons.entries import Entries, Lines, fault
 
 
-def read_mpqa(path: Path, lines: Lines) -> Pairs:
+def read_mpqa(path: Path, lines: Lines) -> Entries:
     polarities = {
         **dict.fromkeys(("positive", "weakpos", "strongpos"), ("positive",)),
         **dict.fromkeys(("negative", "weakneg", "strongneg"), ("negative",)),
@@ -25,7 +25,7 @@ def read_mpqa(path: Path, lines: Lines) -> Pairs:
         yield from ((clue[1], category) for category in polarities[clue[2]])
 
 
-def read_general_inquirer(path: Path, lines: Lines) -> Pairs:
+def read_general_inquirer(path: Path, lines: Lines) -> Entries:
     """Give a word each polarity that its senses have in a third or more of its uses.
 
     Taking every sense would make "hand" and "mind" both positive and negative, for rare idioms.
@@ -47,7 +47,7 @@ def read_general_inquirer(path: Path, lines: Lines) -> Pairs:
     return [pair for pair, share in polar_uses.items() if 3 * share >= uses[pair[0]]]
 
 
-def read_liwc(path: Path, lines: Lines) -> Pairs:
+def read_liwc(path: Path, lines: Lines) -> Entries:
     lines = [(number, line.strip()) for number, line in lines]
     marks = [i for i, (_, line) in enumerate(lines) if line == "%"]
     if len(marks) < 2 or marks[0] != 0:

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from textbayes.errors import SettingsError
-from textbayes.files.lexicons.entries import POLARITIES, Lines, Pairs, by_sign, fault
+from textbayes.files.lexicons.entries import POLARITIES, Entries, Lines, by_sign, fault
 
-Rows = list[tuple[int, list[str]]]
+SplitLines = list[tuple[int, list[str]]]
 
 WORD_HEADINGS = {"word", "words", "term", "token", "entry", "phrase", "lemma", "text"}
 VALUE_HEADINGS = (
@@ -19,7 +19,7 @@ VALUE_HEADINGS = (
 MOST_WORDS_IN_ENTRY = 10
 
 
-def read_table_or_list(path: Path, lines: Lines) -> Pairs:
+def read_table_or_list(path: Path, lines: Lines) -> Entries:
     text = "\n".join(line for _, line in lines)
     if re.search(r"[\t,;]", text):
         return _table(path, _split(path, lines))
@@ -29,7 +29,7 @@ def read_table_or_list(path: Path, lines: Lines) -> Pairs:
     return _list(path, lines)
 
 
-def _list(path: Path, lines: Lines) -> Pairs:
+def _list(path: Path, lines: Lines) -> Entries:
     parts = re.split(r"[\W_]+", path.stem.lower())
     polarities = {POLARITIES[part] for part in parts if part in POLARITIES}
     category = polarities.pop() if len(polarities) == 1 else path.stem
@@ -45,7 +45,7 @@ def checked_words(path: Path, lines: Lines) -> list[str]:
     return words[1:] if is_sheet and words and words[0].lower() in WORD_HEADINGS else words
 
 
-def _split(path: Path, lines: Lines) -> Rows:
+def _split(path: Path, lines: Lines) -> SplitLines:
     """Split at the separator that most lines have. A tab wins a tie, since no entry holds one."""
     separator = max("\t;,", key=lambda mark: sum(mark in line for _, line in lines))
     rows = []
@@ -69,12 +69,12 @@ def _score(cell: str) -> float | None:
         return None
 
 
-def _has_flags(rows: Rows) -> bool:
+def _has_flags(rows: SplitLines) -> bool:
     """Tell whether a third column says which rows hold, as in the NRC emotion lexicon."""
     return all(cells[2:] in (["0"], ["1"]) for _, cells in rows)
 
 
-def _columns(path: Path, rows: Rows) -> tuple[int, int, Rows]:
+def _columns(path: Path, rows: SplitLines) -> tuple[int, int, SplitLines]:
     """Return the word's column, the value's column and the rows below any title and header."""
     for i, (_, cells) in enumerate(rows[:5]):
         names = [cell.lower() for cell in cells]
@@ -99,7 +99,7 @@ def _columns(path: Path, rows: Rows) -> tuple[int, int, Rows]:
     return word, value, rows[1:] if is_header else rows
 
 
-def _table(path: Path, rows: Rows) -> Iterator[tuple[str, str]]:
+def _table(path: Path, rows: SplitLines) -> Iterator[tuple[str, str]]:
     if all(len(cells) == 1 for _, cells in rows):
         yield from _list(path, [(number, cells[0]) for number, cells in rows])
         return

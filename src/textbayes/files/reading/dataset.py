@@ -13,6 +13,7 @@ from textbayes.arrays import Floats
 from textbayes.display import counted, some
 from textbayes.errors import DataError, LateListsError, SettingsError
 from textbayes.files.arrow import is_blank, lengths, strings, to_json
+from textbayes.files.atomic import FilePath
 from textbayes.files.formats.detection import INPUT_FORMATS
 from textbayes.files.formats.dialect import checked_separator
 from textbayes.files.formats.file_table import Request
@@ -20,23 +21,22 @@ from textbayes.files.formats.source import Source
 from textbayes.files.reading.input_file import FileBatch, InputFile, shared_schema
 from textbayes.files.reading.label_cells import CellSplitter
 from textbayes.files.reading.spellings import Spellings
+from textbayes.inputs.examples import again_for_lists
 from textbayes.inputs.labels import MOST_CLASSES
-from textbayes.inputs.late_lists import again_for_lists
 from textbayes.inputs.mail_cells import mail_texts
 
 _FEWEST_ROWS_OF_IDS = 1000
 
-Column = str | int
-File = str | os.PathLike[str]
+Key = str | int  # of a column: its name, its position or its path
 
 
 def read(
-    paths: File | Iterable[File],
+    paths: FilePath | Iterable[FilePath],
     *,
-    text: Column | Sequence[Column] | None = None,
-    label: Column | Sequence[Column] | None = None,
-    was: Column | None = None,
-    weight: Column | None = None,
+    text: Key | Sequence[Key] | None = None,
+    label: Key | Sequence[Key] | None = None,
+    was: Key | None = None,
+    weight: Key | None = None,
     as_label: object = None,
     labelled: bool = True,
     multilabel: bool | None = None,
@@ -325,7 +325,7 @@ def _nearly_all(part: int, whole: int) -> bool:
     return part > 0.95 * whole
 
 
-def _columns(given: Column | Sequence[Column] | None) -> list[str]:
+def _columns(given: Key | Sequence[Key] | None) -> list[str]:
     return [str(given)] if isinstance(given, str | int) else list(map(str, given or ()))
 
 

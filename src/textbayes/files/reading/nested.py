@@ -18,6 +18,7 @@ from textbayes.files.arrow import (
     TEXT,
     as_flags,
     as_text,
+    json_values,
     lengths,
     lists,
     positions,
@@ -126,9 +127,8 @@ def label_column(file: str, name: str, column: pa.Array, rows: Ints) -> pa.Array
     kind, types = column.type, pa.types
     if (types.is_list(kind) or types.is_large_list(kind)) and not is_nested(column.values):
         return lists(as_text(column.flatten()), lengths(column), as_flags(column.is_valid()))
-    is_json = isinstance(kind, pa.JsonType)
-    spelled = column.storage if is_json else strings(map(_json, _cells(column)))
-    coded = pc.dictionary_encode(spelled)
+    column = column if isinstance(kind, pa.JsonType) else json_values(_cells(column))
+    coded = pc.dictionary_encode(column.storage)
     values = [_flat(json.loads(cell)) for cell in coded.dictionary.to_pylist()]
     for code, value in enumerate(values):
         if isinstance(value, list) and {dict, list} & {*map(type, value)}:
@@ -150,8 +150,7 @@ def _flat(value: Any) -> Any:
 
 def _listed(column: pa.Array, steps: list[str]) -> pa.Array:
     """The labels at a path. An empty list is an answer, and a missing cell is none."""
-    found = (None if cell is None else _labels(cell, steps) for cell in _cells(column))
-    return ANY_JSON.wrap_array(strings(map(_json, found)))
+    return json_values(None if cell is None else _labels(cell, steps) for cell in _cells(column))
 
 
 def _agreed(column: pa.Array, steps: list[str]) -> pa.Array:
@@ -165,16 +164,12 @@ def _agreed(column: pa.Array, steps: list[str]) -> pa.Array:
         disagree = len({frozenset(map(repr, labels)) for labels in given}) > 1
         return {"people disagree": given} if disagree else next(iter(given), None)
 
-    return ANY_JSON.wrap_array(strings(_json(agreed(cell)) for cell in _cells(column)))
+    return json_values(map(agreed, _cells(column)))
 
 
 def _labels(cell: Any, steps: list[str]) -> list[Any]:
     is_choices = isinstance(cell, dict) and not steps and [*cell] == ["choices"]  # Label Studio
     return list(_follow(cell, ["choices"] if is_choices else steps))
-
-
-def _json(value: object) -> str | None:
-    return None if value is None else to_json(value)
 
 
 def _is_cancelled(value: object) -> bool:

@@ -94,12 +94,16 @@ class Spellings:
         return label if self._keep_case and not boolean else label.lower()
 
 
-def class_named(name: str, classes: Sequence[Label]) -> Label:
+def find_class(name: str, classes: Sequence[Label]) -> Label | None:
     """The class that a flag or a JSON key means, matched as a label in a file is."""
     spelled = {str(label): label for label in classes}
     with suppress(DataError):
         if name not in spelled:
             name = Spellings(classes, [], keep_case=False).spell(name) or name
-    if name not in spelled:
+    return spelled.get(name)
+
+
+def class_named(name: str, classes: Sequence[Label]) -> Label:
+    if (label := find_class(name, classes)) is None:
         raise unknown_class(name, classes)
-    return spelled[name]
+    return label

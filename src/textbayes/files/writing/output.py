@@ -14,14 +14,13 @@ import pyarrow as pa
 from textbayes.display import counted, harmless
 from textbayes.errors import SettingsError
 from textbayes.files.arrow import added_names
-from textbayes.files.atomic import STANDARD_OUTPUT, atomic_write, explained_write_errors
+from textbayes.files.atomic import STANDARD_OUTPUT, FilePath, atomic_write, explained_write_errors
 from textbayes.files.writing.render import delimited_header, delimited_rows, json_rows
 
 OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx")
 _EXTENSIONS = {name: name for name in OUTPUT_FORMATS} | {"ndjson": "jsonl", "txt": "csv", "": "csv"}
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
 
-File = str | os.PathLike[str]
 Write = Callable[[pa.RecordBatch], None]
 
 
@@ -38,11 +37,11 @@ class Output(NamedTuple):
 
 @contextmanager
 def open_output(
-    path: File | None,
+    path: FilePath | None,
     *,
     format: str | None = None,
     raw: bool = False,
-    inputs: Iterable[File] = (),
+    inputs: Iterable[FilePath] = (),
     note: Callable[[str], object] = lambda _: None,
 ) -> Iterator[Output]:
     """Open a place for batches, which must all have the same columns.
@@ -98,7 +97,7 @@ def with_columns(
     return pa.RecordBatch.from_arrays(arrays, [*new[: len(before)], *own, *new[len(before) :]])
 
 
-def refuse_overwriting(path: File | None, inputs: Iterable[File]) -> None:
+def refuse_overwriting(path: FilePath | None, inputs: Iterable[FilePath]) -> None:
     """Stop if `path` (None is standard output) is an input, under whichever name or link."""
     for name in inputs:
         with suppress(OSError):  # What does not exist yet cannot be an input.

@@ -42,11 +42,22 @@ class ReadOptions:
     ] = None
     sheet: Annotated[str | None, _option(metavar="NAME", help="A name or position.")] = None
 
-    def open(self, paths: list[str], model: Estimator | None = None, **more: Any) -> Dataset:
-        """Open the data with a model's columns and labels, and say how it is read."""
+    @contextmanager
+    def open(
+        self,
+        work: str,
+        paths: list[str],
+        model: Estimator | None = None,
+        bar: bool = True,
+        **more: Any,
+    ) -> Iterator[Dataset]:
+        """Open the data with a model's columns and labels.
+
+        Say how it is read, show the progress of the `work`, and then say what was noticed in it.
+        """
         for path in filter(is_model, paths):
             raise DataError(f"{path} is a model. Give a file of texts in its place.")
-        options = dict(vars(self))
+        options: dict[str, Any] = vars(self) | {"labelled": isinstance(self, LabelledReadOptions)}
         options["format"] = options.pop("input_format")
         if model is not None:
             options["remembered"] = model.metadata.get("columns")
@@ -60,7 +71,10 @@ class ReadOptions:
                 "Keep one label a row, or train a new model with --multilabel."
             )
         note(f"Reading {dataset.description}")
-        return dataset
+        with progress_bar(work, lambda: dataset.progress if bar else None):
+            yield dataset
+        for message in dataset.notes:
+            note(message)
 
 
 @dataclass(frozen=True)
@@ -81,12 +95,3 @@ class LabelledReadOptions(ReadOptions):
     keep_label_case: Annotated[
         bool, _option("--keep-label-case", help="Keep labels apart that differ only in case.")
     ] = False
-
-
-@contextmanager
-def working_on(dataset: Dataset, title: str, *, bar: bool = True) -> Iterator[None]:
-    """Show progress through the data, and afterwards what was noticed in it."""
-    with progress_bar(title, lambda: dataset.progress if bar else None):
-        yield
-    for message in dataset.notes:
-        note(message)
