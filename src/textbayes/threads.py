@@ -17,6 +17,7 @@ from textbayes.errors import ChangeError, SettingsError
 
 _PATIENCE = 0.1  # seconds, after which a change that waits looks whether it is still wanted
 _BACKLOG = 12  # items for each helper, so that it stays busy while a block of a file is parsed
+_blas_lock = threading.RLock()
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -111,6 +112,23 @@ def both[Item, State](
     return results[0], results[1]
 
 
+@contextmanager
+def plain_blas() -> Iterator[None]:
+    """Keep NumPy's linear algebra to the calling thread.
+
+    Its own threads ignore `n_jobs`, and spin for a tenth of a second on cores that ours need.
+    """
+    with _blas_lock, _blas().limit(limits=1):  # the limit is the whole process's
+        yield
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
 class Guard:
     """Lets many threads read something, or one change it.
 
@@ -185,6 +203,8 @@ _GUARDS: weakref.WeakSet[Guard] = weakref.WeakSet()
 
 
 def _forget_other_threads() -> None:
+    global _blas_lock
+    _blas_lock = threading.RLock()
     for guard in _GUARDS:
         guard._reset()
 

@@ -9,6 +9,7 @@ from textbayes.deciding.bounds import TWO_SIDED
 from textbayes.deciding.track_record import TrackRecord
 from textbayes.scoring.familiarity import FEWEST_LEFT_OUT
 from textbayes.scoring.weights import tapered
+from textbayes.threads import plain_blas
 from textbayes.tuning import casework, label_regression
 from textbayes.tuning.blend import Blend
 from textbayes.tuning.cases import GROUP_SIZE, Cases
@@ -42,6 +43,7 @@ class LabelMethod(TunedMethod):
         labels = len(self.counts.sorted_classes())
         return data, label_regression.fit(data.pairs, data.cases, labels, mix)
 
+    @plain_blas()
     def _tuned(
         self, work: casework.Work, scale: Scale, with_fragments: bool, threads: int
     ) -> tuple[Blend, Tuning]:
@@ -92,6 +94,7 @@ class LabelMethod(TunedMethod):
             return None, None
         return float(f1), float(TWO_SIDED * error + bias)
 
+    @plain_blas()
     def track_record(self) -> TrackRecord | None:
         data, fitted = self._fit(self._cases, self.blend.scale, fragments_fit(self.counts))
         if (usable := self._usable(data, MOST_LAG)) is None:

@@ -17,6 +17,7 @@ from textbayes.counts.counts import Counts
 from textbayes.counts.rows import Rows, cells_of, class_in
 from textbayes.jit.compiling import kernel, vectorised
 from textbayes.text.listing import Listing
+from textbayes.threads import plain_blas
 from textbayes.vectors.table import Vectors
 from textbayes.vocabulary.pieces import list_word_pieces
 
@@ -34,6 +35,7 @@ class Centroids(NamedTuple):
     total: Floats
 
 
+@plain_blas()
 def centroids_of(vectors: Vectors, counts: Counts, words: Array) -> Centroids:
     """`words` are the features that have vectors, in rising order."""
     offsets, pieces = list_word_pieces(counts.vocabulary, words, vectors.pieces)
@@ -53,6 +55,7 @@ def centroids_of(vectors: Vectors, counts: Counts, words: Array) -> Centroids:
     return Centroids(offsets, pieces, vectors.table, vectors.usual_length, trust, sums, total)
 
 
+@plain_blas()
 def piece_weights(centroids: Centroids, factor: float, out: Floats) -> None:
     """Write `factor` times each piece's weight for each class."""
     sums, total, length = centroids.sums, centroids.total, centroids.usual_length
