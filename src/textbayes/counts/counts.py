@@ -130,7 +130,7 @@ class Counts:
         """Make room after a kernel has run out of cells."""
         cells = int(self.rows.used[1]) + 4096
         # Cells that stay untouched cost nothing, and moving the used ones does.
-        more = 3 * cells if cells < _SMALL else cells
+        more = 2 * cells if cells < _SMALL else cells
         self.make_room(0 if len(self.classes) <= NARROWEST else more)
 
     def fill(self, step: needs.Step) -> None:

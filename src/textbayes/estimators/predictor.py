@@ -290,14 +290,9 @@ class Predictor(Parameters, ABC):
         With several labels for a text, they have the log odds and the labels given at any `level`.
         """
         with self._fitted().scoring(self.n_jobs) as scorer:
-            floors = scorer.floors
-
-            def judge(examples: Examples, classes: Classes, verdicts: Verdicts) -> None:
-                if floors:
-                    verdicts = verdicts._replace(given=floors.reached(verdicts.matrix))
-                take(examples, classes, verdicts)
-
-            scorer.judge(self._batches(batches), JOINT if floors else level, self.n_jobs, judge)
+            scorer.judge(
+                self._batches(batches), JOINT if scorer.floors else level, self.n_jobs, take
+            )
 
     def tokenize(self, text: str) -> list[str]:
         """A text's tokens, after stop words, stemming and negation. It needs no fitting."""

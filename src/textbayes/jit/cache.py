@@ -27,7 +27,7 @@ from textbayes.jit.signatures import Signature
 PACKAGE = Path(__file__).parents[1]
 ANY_CPU = "generic", ""  # LLVM's name for the least processor of an architecture, and its features
 
-_IMPORT = re.compile(rb"^from textbayes\.([\w.]+) import (\w*)", re.MULTILINE)
+_IMPORT = re.compile(r"^from textbayes\.([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
 _CHECKSUM_BYTES = 8
 
 Processor = tuple[str, str]
@@ -59,12 +59,19 @@ def writable_folder() -> Path | None:
 
 
 @cache
-def _digest(module: str, first_name: str = "") -> bytes:
+def _digest(module: str) -> bytes:
     """A checksum of a module of this package, and of all that it imports from it."""
-    path = PACKAGE.joinpath(*module.split("."))
-    source = (path / first_name if path.is_dir() else path).with_suffix(".py").read_bytes()
-    imports = [_digest(each.decode(), name.decode()) for each, name in _IMPORT.findall(source)]
+    source = _path(module).with_suffix(".py").read_bytes()
+    imports: list[bytes] = []
+    for origin, names in _IMPORT.findall(source.decode()):
+        modules = [f"{origin}.{name}" for name in re.findall(r"(\w+)(?: as \w+)?", names)]
+        imports += map(_digest, modules if _path(origin).is_dir() else [origin])
     return xxh3_64_digest(b"".join([source, *imports]))
+
+
+@cache
+def _path(module: str) -> Path:
+    return PACKAGE.joinpath(*module.split("."))
 
 
 class Shelf:

@@ -158,7 +158,7 @@ class Scorer:
         def work(extractor: Extractor, examples: Examples) -> None:
             for part in self._parts(examples.texts, level):
                 start = part.first_row - examples.texts.first_row
-                verdicts = self.score_chunk(extractor, part, level)
+                verdicts = self.score_chunk(extractor, part, level, self.floors)
                 with lock:
                     take(examples.take(slice(start, start + part.rows)), classes, verdicts)
 

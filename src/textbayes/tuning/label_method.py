@@ -25,7 +25,7 @@ from textbayes.tuning.evidence import Scale, fragments_fit
 from textbayes.tuning.families import FAMILIES, LABELS_MIX, without_dense
 from textbayes.tuning.label_blend import LabelBlend
 from textbayes.tuning.label_pairs import Paired, pairs_of
-from textbayes.tuning.label_regression import Fit, sigmoid
+from textbayes.tuning.label_regression import LabelFit, sigmoid
 from textbayes.tuning.left_out_answers import MOST_LAG, are_familiar, norm_of
 from textbayes.tuning.picked import allow_estimate, were_picked
 from textbayes.tuning.tuned_method import TunedMethod
@@ -35,7 +35,7 @@ class LabelMethod(TunedMethod):
     def _first_blend(self) -> Blend:
         return LabelBlend(LABELS_MIX[: FAMILIES + bool(self.vectors)].copy())
 
-    def _fit(self, cases: Cases, scale: Scale, with_fragments: bool) -> tuple[Paired, Fit]:
+    def _fit(self, cases: Cases, scale: Scale, with_fragments: bool) -> tuple[Paired, LabelFit]:
         mix = self._untuned.mix.copy()
         if not with_fragments:
             without_dense(mix)
@@ -61,7 +61,7 @@ class LabelMethod(TunedMethod):
         shares = family_shares(leads * fitted.mix)
         return blend, Tuning(len(data.growth), None, shares, margin, micro_f1=f1)
 
-    def _chances(self, data: Paired, fitted: Fit) -> Floats:
+    def _chances(self, data: Paired, fitted: LabelFit) -> Floats:
         log_odds = fitted.held_out + self._log_factors()[data.pairs.labels]
         return sigmoid(tapered(log_odds, fitted.common.taper)) * data.pairs.findable
 
@@ -74,7 +74,7 @@ class LabelMethod(TunedMethod):
         enough = usable.sum() >= max(FEWEST_LEFT_OUT, min(self.counts.distinct() / 2, 400))
         return usable[data.pairs.cases] if enough and not untried else None
 
-    def _micro_f1(self, data: Paired, fitted: Fit) -> tuple[float | None, float | None]:
+    def _micro_f1(self, data: Paired, fitted: LabelFit) -> tuple[float | None, float | None]:
         """The estimate and its margin, unless it may be untrue."""
         usable = self._usable(data, MOST_GROWTH)
         if usable is None or not allow_estimate(were_picked(data.cases.facts)):

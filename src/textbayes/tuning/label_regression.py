@@ -22,7 +22,7 @@ _MOST_STRETCH = 0.5  # which undoes the damping of long texts
 _PRIOR_CASES = 10  # that speak for a threshold of one half
 
 
-class Fit(NamedTuple):
+class LabelFit(NamedTuple):
     mix: Floats
     bias: Floats  # by sorted label, as are the slopes
     slopes: Floats
@@ -35,14 +35,14 @@ def sigmoid(log_odds: Array) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(0.5 * log_odds))
 
 
-def fit(pairs: Pairs, cases: Cases, labels: int, start: Floats) -> Fit:
+def fit(pairs: Pairs, cases: Cases, labels: int, start: Floats) -> LabelFit:
     """`start` is the prior mix, and what too few cases leave standing."""
     pairs = pairs._replace(weights=pairs.weights * pairs.findable)
     if not (pairs.weights * pairs.truth).any():
-        return Fit(start, np.zeros(labels), np.ones(labels), 0.0, Common(), pairs.priors)
-    views = pairs.views * start.any(axis=1).repeat(VIEWS).astype(np.float32)
-    columns = views, np.ones(len(views), np.float32), pairs.priors.astype(np.float32)
+        return LabelFit(start, np.zeros(labels), np.ones(labels), 0.0, Common(), pairs.priors)
+    columns = pairs.views, np.ones(len(pairs.views), np.float32), pairs.priors.astype(np.float32)
     design, prior = np.column_stack(columns), np.append(start, Common()[:2])
+    design[:, np.flatnonzero(~start.any(axis=1).repeat(VIEWS))] = 0  # families that are not in use
     ridge = _RIDGE / math.sqrt(len(cases.facts))
     point = _logistic(design, pairs, prior, ridge)
 
@@ -76,7 +76,7 @@ def fit(pairs: Pairs, cases: Cases, labels: int, start: Floats) -> Fit:
     linear = float(intercept + shift), float(prior_weight)
     common = Common(*linear, threshold, stretch, longest, taper)
     mix = gain * point[:-2].reshape(start.shape)
-    return Fit(mix, bias * base_gain, slopes, compression, common, held_out)
+    return LabelFit(mix, bias * base_gain, slopes, compression, common, held_out)
 
 
 def _derivatives(
