@@ -34,6 +34,7 @@ def test_without_new_texts_it_gives_no_figure(cli, texts):
         ("learn small.tb tickets-test.csv", "Change the original"),
         ("forget small.tb tickets.csv", "Change the original"),
         ("merge whole.tb small.tb -o whole.tb", "Change the original"),
+        ("predict small.tb tickets.csv --precision 0.9", "compressed, use the original"),
         ("compress small.tb -o smaller.tb", "Compress the original"),
         ("compress whole.tb -o whole.tb", "overwrite"),
         ("compress whole.tb -o small.tb --max-mb 0.0001", "Allow it more"),

@@ -1,9 +1,16 @@
 """`train --vectors` and `suggest`, as a user goes from one to the other."""
 
 import csv
+import json
+from pathlib import Path
 
 import pytest
 from corpus import generate, word_vectors, write_vectors
+
+from textbayes import load, read
+from textbayes.errors import NotFittedError
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def write_table(path, rows):
@@ -74,3 +81,79 @@ def test_a_pool_that_is_all_learnt_gives_no_rows(cli, pool):
 )
 def test_refusals(cli, pool, line, message):
     assert message in cli(f"train tiny.csv {line}", fails=True).err
+
+
+def fill_in(rows, *cells):
+    """Write next.csv, with these cells at the top of the last column."""
+    for row, cell in zip(rows, cells, strict=False):
+        row[list(row)[-1]] = cell
+    write_table(Path("next.csv"), rows)
+
+
+def test_suggested_mail_is_learnt_as_the_message_is(cli):
+    message = str(EXAMPLES / "offer.eml")
+    for name in "listed", "direct":
+        cli(f"train -o {name}.tb", str(EXAMPLES / "mail"))
+    outcome = cli("suggest listed.tb", message)
+    assert "The rest" not in outcome.err
+    fill_in(outcome.rows, "spam")
+    cli("learn listed.tb next.csv")
+    cli("learn direct.tb --as spam", message)
+    assert load("listed.tb").feature_table() == load("direct.tb").feature_table()
+    cli("forget listed.tb --as spam", message)
+
+
+@pytest.mark.parametrize("kind", ["csv", "jsonl", "xlsx", "parquet"])
+def test_suggested_nested_texts_are_found_again(cli, kind):
+    rows = [{"data": {"text": "good fun"}, "tag": "pos"}, {"data": {"text": "bad"}, "tag": "neg"}]
+    Path("seed.json").write_text(json.dumps(rows))
+    Path("pool.json").write_text(json.dumps([{"id": 1, "data": {"text": "=good, new"}}]))
+    cli("train seed.json -o m.tb")
+    cli(f"suggest m.tb pool.json -o next.{kind}")
+    assert "Fill in the label column" in cli(f"learn m.tb next.{kind}", fails=True).err
+    cli(f"learn m.tb next.{kind} --as pos")
+    assert load("m.tb").forget(["=good, new"], ["pos"]).class_documents_ == {"neg": 1, "pos": 1}
+
+
+def test_the_scored_text_wins_over_the_columns_of_training(cli):
+    Path("seed.csv").write_text("title,body,label\ngood,fun,pos\nbad,dull,neg\n")
+    Path("pool.csv").write_text("title,body,note\nsome,thing,good news\n")
+    cli("train seed.csv -o m.tb --text title --text body")
+    assert "scored_text" not in cli("suggest m.tb pool.csv").rows[0]
+    fill_in(cli("suggest m.tb pool.csv --text note").rows, "pos")
+    assert "joined" not in cli("learn m.tb next.csv").err
+    assert load("m.tb").forget(["good news"], ["pos"]).class_documents_ == {"neg": 1, "pos": 1}
+
+
+@pytest.mark.parametrize(
+    "cell", ["billing, delivery", "Billing; Delivery", "billing|delivery|", "[billing, delivery]"]
+)
+def test_a_half_filled_file_of_several_labels_teaches_only_what_was_typed(cli, cell):
+    cli("train tagged.csv -o m.tb")
+    before, rows = load("m.tb"), cli("suggest m.tb tickets-test.csv").rows
+    fill_in(rows)
+    assert "[] for none" in cli("learn m.tb next.csv", fails=True).err
+    for cells in [cell], [cell, "[]"]:
+        fill_in(rows, *cells)
+        assert f"Passed over {20 - len(cells)} rows" in cli("learn m.tb next.csv").err
+        texts, lists = [row["text"] for row in rows], [["billing", "delivery"], []]
+        taught = load("m.tb").forget(texts[: len(cells)], lists[: len(cells)])
+        cli("forget m.tb next.csv")
+        for model in taught, load("m.tb"):
+            assert (model.class_documents_, model._documents) == (before.class_documents_, 60)
+
+
+def test_an_ordinary_file_of_several_labels(cli):
+    cli("train tagged.csv -o m.tb")
+    Path("more.csv").write_text("text,labels\nhello there,\n")
+    assert "No row has a label" in cli("learn m.tb more.csv", fails=True).err
+    Path("more.csv").write_text("text,labels\nhello there,\nmy bill,billing\n")
+    assert "Learnt 2 texts" in cli("learn m.tb more.csv").out
+    Path("more.csv").write_text("text,labels\nso rude,staff\nrude bill,billing;staff\n")
+    assert "--label-separator ';'" in cli("learn m.tb more.csv", fails=True).err
+
+    cli("train tagged.csv -o classic.tb --classic")
+    said = cli("evaluate m.tb classic.tb tagged.csv").out
+    assert "chance (p" in said
+    with pytest.raises(NotFittedError, match="a text with a label"):
+        load("classic.tb").forget(read("tagged.csv")).predict(["my bill"])

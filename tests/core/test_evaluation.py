@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from corpus import TINY, Corpus, generate, word
+from scipy.stats import binomtest
 from sklearn import metrics
 
 from textbayes import NaiveBayes, cross_validate, evaluate, read
@@ -116,3 +117,19 @@ def test_too_few_texts_for_the_folds_are_refused():
         cross_validate(NaiveBayes(), *TINY.take([0, 1] * 5))
     with pytest.raises(DataError, match=r"fold 1 of 2.*one class"):
         cross_validate(NaiveBayes(), *TINY, folds=2)
+
+
+def test_copies_do_not_narrow_the_interval_of_a_cross_validation():
+    texts, labels = (list(each) for each in generate(12, 2))
+    result = cross_validate(NaiveBayes(), texts * 30, labels * 30, folds=3)
+    truth = binomtest(round(result.accuracy * 12), 12).proportion_ci(method="wilsoncc")
+    assert result.accuracy_interval == pytest.approx(tuple(truth))
+
+    # With smoothing in step, the answers do not depend on the copies.
+    lists = [[label, f"extra{row % 2}"] for row, label in enumerate(labels)]
+    once, often = (
+        cross_validate(NaiveBayes(alpha=times), texts * times, lists * times, folds=3)
+        for times in (1, 30)
+    )
+    assert often.micro.f_score == pytest.approx(once.micro.f_score)
+    assert often.micro_interval == pytest.approx(once.micro_interval)

@@ -225,13 +225,14 @@ def test_text_files_may_be_packed_and_have_odd_words(vectors, tmp_path):
     [
         (b"", "it is empty"),
         (b"3 2\na 1 2\nb 3 4\n", "has 2 of its 3 words"),
+        (b"a 1\nb 3", "line 1 is not a word and two or more numbers"),
         (b"a 1 2 3\nb 3 4 5\nc 1", "line 3 is not a word and 3 numbers"),
         (b"a 1 2\nb 3 x\n", "could not convert"),
         (b"a 1 2\nb nan 2\n", "finite"),
         (b"text,label\ngood,pos\n", "line 1 is not a word"),
         (np.random.default_rng(0).bytes(5000), "Cannot read the vectors"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_text_file_is_refused(content, message, tmp_path):
     (tmp_path / "bad.vec").write_bytes(content)

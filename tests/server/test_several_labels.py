@@ -63,6 +63,17 @@ def test_corrections_give_the_counts_of_one_fit(serve):
         assert counts(load(client.path)) == counts(expected)
 
 
+def test_a_string_is_cut_as_a_cell_of_a_file_is(serve):
+    model = NaiveBayes().fit(["aa", "bb"], [["billing"], ["delivery"]])
+    model.metadata["columns"] = {"label_separator": "#"}
+    client = serve(model, token="t")
+    body = {"texts": ["cc"] * 4, "labels": ["billing#delivery", "Billing, delivery", "a#b", "[]"]}
+    assert client.post("/learn", json=body).json()["new_classes"] == ["a", "b"]
+    assert load(client.path).class_documents_ == {"a": 1, "b": 1, "billing": 3, "delivery": 3}
+    client.post("/forget", json=body)
+    assert load(client.path).class_documents_ == model.class_documents_
+
+
 def test_the_page_shows_teaches_changes_and_forgets_labels(server, model, tab):
     tab.set_viewport_size(NARROW)
     tab.goto(str(server.base_url))

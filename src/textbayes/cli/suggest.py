@@ -40,30 +40,59 @@ def suggest(
             columns, texts, _ = chosen_rows(dataset, positions)
         writer = PredictionWriter(model, Policy())
         guesses = writer.new_columns(texts, model._decide(texts, writer.policy))
-        name = _label_column(model)
-        out(_with_empty(with_columns(columns, guesses), name))
+        rows, name = _to_fill_in(with_columns(columns, guesses), texts, model)
+        out(rows)
     note(f"Chose {len(positions):,} of {counted(dataset.row_count, 'row')}.")
-    if len(positions) < count:
+    if len(positions) < min(count, dataset.row_count):
         note("The rest are empty, learnt already, or copies.")
     if len(positions):
         note(f"Fill in the column {name!r}, and give the file to `textbayes learn`.")
+        if model.multilabel_:
+            note("Put commas between labels, and [] for none. An empty cell is passed over.")
 
 
-def _label_column(model: Estimator) -> str:
-    """The one that `learn` will look for."""
-    name = (model.metadata.get("columns") or {}).get("label")
-    return name if isinstance(name, str) and name else "label"
+def _to_fill_in(
+    rows: pa.RecordBatch, texts: pa.Array, model: Estimator
+) -> tuple[pa.RecordBatch, str]:
+    """Add the columns that `learn` will look for, and name the one for the labels."""
+    from textbayes.files.arrow import strings
+    from textbayes.files.formats.file_table import SCORED_TEXT
+
+    remembered = model.metadata.get("columns") or {}
+    if not _shows(rows, texts, remembered.get("text", [])):
+        rows = _without(rows, [SCORED_TEXT]).append_column(SCORED_TEXT, texts)
+    old = remembered.get("label")
+    name = old if isinstance(old, str) and old else "label"
+    rows = _without(rows, [name, *(old if isinstance(old, list) else [])])
+    return rows.append_column(name, strings([None] * len(rows))), name
 
 
-def _with_empty(rows: pa.RecordBatch, name: str) -> pa.RecordBatch:
-    """A column that has this name already gives way, under another name if it holds anything."""
-    from textbayes.files.arrow import added_names, as_text, is_blank, strings
+def _shows(rows: pa.RecordBatch, texts: pa.Array, remembered: list[str | int]) -> bool:
+    """Whether the columns that `learn` would read hold these very texts."""
+    from textbayes.files.arrow import as_text, joined
+    from textbayes.files.formats.file_table import SCORED_TEXT, plain
 
+    names = list(map(plain, rows.schema.names))
+    for keys in [SCORED_TEXT], remembered, ["text"]:
+        wanted = [plain(str(key)) for key in keys]
+        if wanted and {*wanted} <= {*names}:
+            parts = [as_text(rows[names.index(name)]) for name in wanted]
+            is_clear = all(names.count(name) == 1 for name in wanted)
+            return is_clear and joined(parts, "\n").to_pylist() == texts.to_pylist()
+    return False
+
+
+def _without(rows: pa.RecordBatch, names: list[str | int]) -> pa.RecordBatch:
+    """A column that has one of these names gives way, under another name if it holds anything."""
+    from textbayes.files.arrow import added_names, as_text, is_blank
+    from textbayes.files.formats.file_table import plain
+
+    taken = {plain(str(name)) for name in names}
     for at, old in reversed(list(enumerate(rows.schema.names))):
-        if old.lower() != name.lower():
+        if plain(old) not in taken:
             continue
         if is_blank(as_text(rows[at])).true_count == len(rows):
             rows = rows.remove_column(at)
         else:
             rows = rows.set_column(at, added_names(rows.schema.names, [old])[0], rows[at])
-    return rows.append_column(name, strings([None] * len(rows)))
+    return rows

@@ -22,7 +22,7 @@ def lower_bound(rate: Any, size: Any, quantile: float = ONE_SIDED) -> Any:
     return np.maximum((rate + spread / 2 - root) / (1 + spread), 0)
 
 
-def interval(hits: int, rows: int) -> tuple[float, float]:
+def interval(hits: float, rows: float) -> tuple[float, float]:
     """The 95 % interval of a rate."""
     low, rest = (lower_bound(each / rows, rows, TWO_SIDED) for each in (hits, rows - hits))
     return float(low) if hits else 0.0, 1 - float(rest) if hits < rows else 1.0

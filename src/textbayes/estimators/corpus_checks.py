@@ -29,8 +29,8 @@ def _check_corpus(counts: Counts) -> None:
         raise DataError("There are no texts to learn from. Give labelled texts of weight above 0.")
     if len(classes) == 1 and not counts.multilabel:
         raise DataError(
-            f"There is only one class: all {counts.sizes[classes[0], DOCUMENTS]:,} texts have the "
-            f"label {counts.classes.labels[classes[0]]!r}. Give texts of at least two classes."
+            "There is only one class: every text has the label "
+            f"{counts.classes.labels[classes[0]]!r}. Give texts of at least two classes."
         )
     if counts.sizes[:, WEIGHT].sum() < _LIGHTEST * ONE * counts.sizes[:, DOCUMENTS].sum():
         raise DataError(

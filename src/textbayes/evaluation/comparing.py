@@ -52,6 +52,8 @@ class Standing:
             return "the best here"
         verdict = "worse, by more than chance" if self.worse else "the difference may be chance"
         p_value = f"p = {self.p_value:.2g}" if self.p_value >= 1e-6 else "p < 1e-06"
+        if self.micro_f1 is not None:  # The test is not of the rows won and lost.
+            return f"{verdict} ({p_value})"
         return f"{verdict} ({self.wins:,} won, {self.losses:,} lost, {p_value})"
 
 

@@ -19,8 +19,8 @@ RANKS = (1, 3, 5)
 class ListScoresheet(Scoresheet):
     """Its memory follows the labels that are true or given, however many others there are."""
 
-    def __init__(self, beta: float = 1.0) -> None:
-        super().__init__(beta)
+    def __init__(self, beta: float = 1.0, independence: float = 1.0) -> None:
+        super().__init__(beta, independence)
         self._top = np.zeros((max(RANKS), 2), np.int64)  # By rank, the right labels and all.
 
     def add(self, examples: Examples, classes: Classes, verdicts: Verdicts) -> None:
@@ -69,7 +69,7 @@ class ListScoresheet(Scoresheet):
             **calibration(np.append(confidence, kept.withheld), np.append(right, kept.were_true)),
             **routing(confidence, right, kept.trusted, len(counts)),
             micro=micro_scores(counts, self._beta),
-            micro_interval=micro_interval(counts, self._beta),
+            micro_interval=micro_interval(counts, self._beta, self._independence),
             micro_unseen=unseen,
             at_k=tuple(
                 TopScores(k, hits[k - 1] / picks[k - 1], hits[k - 1] / len(kept.truth))

@@ -62,11 +62,14 @@ def micro_scores(counts: Array, beta: float = 1.0) -> Scores:
     return scores_of(hits, given, true, beta)
 
 
-def micro_interval(counts: Array, beta: float = 1.0) -> tuple[float, float]:
+def micro_interval(
+    counts: Array, beta: float = 1.0, independence: float = 1.0
+) -> tuple[float, float]:
     """The 95 % interval of the micro-averaged F-score.
 
     A row's labels go right or wrong together, so its variance is taken over rows. That says how
-    many independent answers would tell as much, and those get Wilson's bounds.
+    many independent answers would tell as much, and those get Wilson's bounds. Copies leave only
+    the share `independence` of them.
     """
     score, sizes = micro_scores(counts, beta).f_score, counts[:, 1] + beta**2 * counts[:, 2]
     if not sizes.any():
@@ -75,5 +78,6 @@ def micro_interval(counts: Array, beta: float = 1.0) -> tuple[float, float]:
     answers = float(np.count_nonzero(sizes))
     if variance > 1e-18:
         answers = min(score * (1 - score) / variance, counts[:, 1:].sum())
+    answers *= independence
     low, rest = (float(lower_bound(each, answers, TWO_SIDED)) for each in (score, 1 - score))
     return low if score > 0 else 0.0, 1 - rest if score < 1 else 1.0

@@ -28,10 +28,11 @@ class Scoresheet:
     Batches may come from models with different classes, as the folds of a cross-validation do.
     """
 
-    def __init__(self, beta: float = 1.0) -> None:
+    def __init__(self, beta: float = 1.0, independence: float = 1.0) -> None:
+        """`independence` is the rows' effective number over their number. It widens intervals."""
         if not 0 < beta < math.inf:
             raise SettingsError(f"beta must be a number above 0, not {beta}. Use 1 for F1.")
-        self._beta = float(beta)
+        self._beta, self._independence = float(beta), independence
         self._classes = Classes()
         self._trial: Classes | None = None  # those that the latest batch came with
         self._parts: dict[str, list[Array]] = defaultdict(list)
@@ -87,7 +88,7 @@ class Scoresheet:
         return {
             "rows": rows,
             "accuracy": hits / rows,
-            "accuracy_interval": interval(hits, rows),
+            "accuracy_interval": interval(hits * self._independence, rows * self._independence),
             "rows_without_known_words": rows - int(known.sum()),
             "log_loss": float(self._loss) / rows,
             "learnt_rows": int(learnt.sum()),

@@ -46,13 +46,14 @@ def cross_validate(
     if whole_number("folds", folds) < 2:
         raise SettingsError(f"folds is {folds}. Use at least 2.")
     corpus = Corpus(repeatable(as_batches(texts, labels, None)), Classes())
+    groups, sizes = corpus.groups, np.bincount(corpus.groups)
+    independence = len(groups) / int(sizes @ sizes)  # Kish's effective size, for each row
 
     def measure(units: Array) -> Evaluation:
         trials = corpus.trials(estimator, corpus.deal(units, folds), folds)
-        return _measure(trials, corpus.classes.multilabel, beta)
+        return _measure(trials, corpus.classes.multilabel, beta, independence)
 
-    groups = corpus.groups
-    copied = int(np.count_nonzero(np.bincount(groups)[groups] > 1))
+    copied = int(np.count_nonzero(sizes[groups] > 1))
     result = replace(measure(groups), copied_rows=copied)
     if copied < FEWEST_COPIES * len(groups):
         return result
@@ -60,8 +61,10 @@ def cross_validate(
     return result._with_copies(measure(in_turn))
 
 
-def _measure(trials: Iterable[Fold], multilabel: bool, beta: float) -> Evaluation:
-    sheet = ListScoresheet(beta) if multilabel else Scoresheet(beta)
+def _measure(
+    trials: Iterable[Fold], multilabel: bool, beta: float, independence: float = 1.0
+) -> Evaluation:
+    sheet = (ListScoresheet if multilabel else Scoresheet)(beta, independence)
     for model, batches in trials:
         model._judge(batches, LOG_PROBA, sheet.add)
     return sheet.result()

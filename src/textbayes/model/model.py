@@ -131,6 +131,8 @@ class Model[MethodType: Method]:
         if self._scorer is None:
             method, threads = self.method, thread_count(n_jobs)
             counts, labels = method.counts, method.counts.labels()
+            if counts.multilabel and not labels:
+                raise NotFittedError("The model has no label left. Teach it a text with a label.")
             if len(labels) < 2 - counts.multilabel:
                 raise NotFittedError(
                     f"The model has texts of {'one class only' if labels else 'no class'}, "

@@ -25,11 +25,12 @@ NO_NORM = Norm(float("nan"), 0.0, 0.0)
 
 def no_left_out_scores(need: str) -> SettingsError:
     return SettingsError(
-        f"{need} needs left-out scores of the model's texts, and this model has too few. Train "
+        f"{need} needs left-out scores of the model's texts, which this model lacks. Train "
         "the default model (AutoNaiveBayes, or `train` without --classic) on all the texts at "
-        f"once: at least {FEWEST_LEFT_OUT} different ones, and several of each class. Classic "
-        "and compressed models and those from 0.1.0 have no such scores, and a saved model loses "
-        "them by forgetting much or merging many. Texts from `suggest` give none."
+        f"once: at least {FEWEST_LEFT_OUT} different ones, and several of each class. Or if this "
+        "one is compressed, use the original. Classic models and those from 0.1.0 have no such "
+        "scores, and a saved model loses them by forgetting much or merging many. Texts from "
+        "`suggest` give none."
     )
 
 

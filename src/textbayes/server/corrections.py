@@ -11,6 +11,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from textbayes.errors import ChangeError, DataError
 from textbayes.estimators.estimator import Estimator
+from textbayes.files.reading.label_cells import labels_in
 from textbayes.files.reading.spellings import Spellings
 from textbayes.inputs.labels import Label
 from textbayes.server.live import Change, Outcome
@@ -114,11 +115,24 @@ def _typed(rows: list[Label | list[Label]], field: str, model: Estimator) -> lis
         kinds = _KINDS[kind] + ", one for each text" * (not several)
         raise DataError(f"{field}[{row}] does not suit this model. Its labels are {kinds}.")
 
-    lists: list[Any] = [each if isinstance(each, list) and several else [each] for each in rows]
+    lists: list[Any] = _listed(rows, model) if several else [[each] for each in rows]
     labels = [typed(label, row) for row, each in enumerate(lists) for label in each]
     labels = _respelled(labels, model) if kind is str else labels
     remaining = iter(labels)
     return [frozenset(islice(remaining, len(each))) for each in lists] if several else labels
+
+
+def _listed(rows: list[Label | list[Label]], model: Estimator) -> list[Any]:
+    """A string in place of a list is cut as a cell of a file is."""
+    separator = (model.metadata.get("columns") or {}).get("label_separator")
+    known = {str(label).lower() for label in model.class_documents_}
+
+    def listed(row: Label | list[Label]) -> list[Any]:
+        if isinstance(row, str) and row.strip():
+            return labels_in(row.strip(), separator, known)
+        return row if isinstance(row, list) else [row]
+
+    return list(map(listed, rows))
 
 
 def _respelled(labels: list[Any], model: Estimator) -> list[Label]:

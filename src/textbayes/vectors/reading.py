@@ -95,7 +95,8 @@ def _read_text(path: Path) -> tuple[list[str], Array]:
     words, numbers = [], []
     for number, line in enumerate(lines[:MOST_WORDS], 1 + bool(header)):
         if line.count(b" ") < max(dimensions, 2):
-            raise ValueError(f"line {number:,} is not a word and {dimensions or 'its'} numbers")
+            wanted = dimensions if dimensions > 1 else "two or more"
+            raise ValueError(f"line {number:,} is not a word and {wanted} numbers")
         word, *_ = (
             line.split(b" ", 1) if line.count(b" ") == dimensions else line.rsplit(b" ", dimensions)
         )

@@ -17,11 +17,12 @@ SAMPLE_BYTES = 1 << 20
 # "text" and "label" themselves win over the others.
 _TEXT = """text texts body comment comments content description document email headline message
     messages msg phrase post question query review reviews reviewtext sentence sms subject title
-    tweet tweets tweettext commenttext utterance texte texto testo tekst текст 文本"""
+    tweet tweets tweettext commenttext scoredtext utterance texte texto testo tekst текст 文本"""
 _LABEL = """label labels category class classification emotion intent language polarity sentiment
     tag target topic categoria catégorie categoría etiqueta kategorie klasse метка 标签"""
 TEXT_NAMES = frozenset(_TEXT.split())
 LABEL_NAMES = frozenset(_LABEL.split())
+SCORED_TEXT = "scored_text"  # `suggest` writes it, and it wins over what a model remembers.
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,11 @@ class FileTable:
     @property
     def names(self) -> list[str]:
         return list(self.sample.schema.names)
+
+    @property
+    def is_to_fill_in(self) -> bool:
+        """Whether it has the columns that `suggest` adds, so that its labels may be unfinished."""
+        return SCORED_TEXT in self.names or {"predicted", "confidence"} <= {*self.names}
 
     @cached_property
     def values(self) -> list[list[str]]:

@@ -9,6 +9,7 @@ from textbayes.display import some
 from textbayes.errors import DataError
 from textbayes.files.formats.file_table import (
     LABEL_NAMES,
+    SCORED_TEXT,
     TEXT_NAMES,
     FileTable,
     Request,
@@ -64,6 +65,7 @@ def choose_columns(file: str, table: FileTable, request: Request) -> Roles:
         return [i for i in range(len(table.names)) if i not in (*text, *label, was, weight)]
 
     old_text, old_label = _remembered(table, request)
+    old_text = _named(table, SCORED_TEXT)[:1] or old_text
     if not text and set(old_text) <= set(free()):
         text = old_text
     if not label and set(old_label) <= set(free()):

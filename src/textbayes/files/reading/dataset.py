@@ -281,8 +281,13 @@ class Dataset:
             raise self._too_many_labels(
                 f"{len(census.new_labels):,} labels in {counted(census.rows, 'row')}"
             )
-        if not census.rows or (self._labelled and not census.labels and not self._request.classes):
-            raise DataError(f"No row has a label in {self.description}. Check --label.")
+        needs_labels = not self._request.classes or all(each.is_unfilled for each in self._inputs)
+        if not census.rows or (self._labelled and not census.labels and needs_labels):
+            none = ", with [] for none of the labels" * self.multilabel
+            raise DataError(
+                f"No row has a label in {self.description}. Fill in the label column{none}, or "
+                "choose another with --label."
+            )
         if self._labelled and census.blank == census.rows:
             raise DataError(f"No row has a text in {self.description}. Check --text.")
 

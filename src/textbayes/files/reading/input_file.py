@@ -12,7 +12,7 @@ from textbayes.arrays import Floats, Ints
 from textbayes.errors import DataError
 from textbayes.files.arrow import TEXT, as_text, joined, positions
 from textbayes.files.formats.detection import open_table
-from textbayes.files.formats.file_table import Request
+from textbayes.files.formats.file_table import SCORED_TEXT, Request
 from textbayes.files.formats.source import Source
 from textbayes.files.reading.column_roles import choose_columns
 from textbayes.files.reading.label_cells import CellSplitter
@@ -70,7 +70,8 @@ class InputFile:
         self._labels = LabelColumns(name, table, chosen, request, splitter, self._answers)
         self._former = LabelColumns(name, table, was, request, splitter) if was else None
         learnt_from = request.remembered.get("text", [])
-        if len(learnt_from) > len(self.columns.text) and not request.text:
+        is_chosen = request.text or SCORED_TEXT in table.names
+        if len(learnt_from) > len(self.columns.text) and not is_chosen:
             self.notes.append(
                 f"The model joined the columns {', '.join(map(repr, learnt_from))}, but "
                 f"{source.name} does not have them all. --text chooses others."
@@ -85,6 +86,11 @@ class InputFile:
     @property
     def is_mail(self) -> bool:
         return self.table.mail and self.table.names.index("text") in self.columns.text
+
+    @property
+    def is_unfilled(self) -> bool:
+        """Whether every label cell so far was blank, and yet was taken for an empty list."""
+        return not self._labels.answered
 
     def first_labels(self) -> tuple[list[str], bool]:
         """The labels in the first rows, and whether any of those rows needs a list."""

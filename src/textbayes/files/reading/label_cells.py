@@ -36,7 +36,9 @@ class CellSplitter:
         self.separator = request.label_separator
         if not self.separator and request.multilabel is not False:
             self.separator = request.remembered.get("label_separator")
+        self._is_told = bool(request.label_separator)
         self._classes = set(map(str, request.classes))
+        self._known = {label.lower() for label in self._classes if self.several}
         self._whole: dict[str, None] = {}  # The cells that were taken for one label, in order.
 
     def split(
@@ -61,10 +63,9 @@ class CellSplitter:
     def _items(self, cell: str) -> list[str] | None:
         if not cell or cell in self._classes or cell in self._whole:
             return None
-        if (items := written_list(cell)) is not None:
+        items = labels_in(cell, self.separator, self._known)
+        if items != [cell] or self._is_told or (self.separator and not self._known):
             return items
-        if self.separator:
-            return _parts(cell, self.separator)
         self._whole[cell] = None
         return None
 
@@ -88,6 +89,25 @@ class CellSplitter:
             return []
         separator, cell = found
         return [f"Took {cell[:60]!r} for one label. --label-separator {separator!r} makes several."]
+
+
+def labels_in(cell: str, separator: str | None, known: Collection[str]) -> list[str]:
+    """`known` are a model's labels, in lower case. Any usual separator may stand between those."""
+
+    def cut(part: str) -> list[str]:
+        if known and part.strip().lower() not in known:
+            for mark in (*_DOCCANO, *_OTHER_SEPARATORS, _BRACKETS):
+                labels = list(filter(None, map(str.strip, _parts(part.strip(), mark))))
+                if labels and all(label.lower() in known for label in labels):
+                    return labels
+        return [part]
+
+    if cell.lower() in known:
+        return [cell]
+    if (items := written_list(cell)) is not None:
+        return items
+    parts = _parts(cell, separator) if separator else [cell]
+    return [label for part in parts if part.strip() for label in cut(part)]
 
 
 def written_list(cell: str) -> list[str] | None:

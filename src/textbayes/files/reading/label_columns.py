@@ -57,8 +57,11 @@ class LabelColumns:
         self._written = {
             name
             for name in values
-            if is_nested(table.sample.column(name)) or any(map(_is_short_list, values[name]))
+            if table.is_to_fill_in
+            or is_nested(table.sample.column(name))
+            or any(map(_is_short_list, values[name]))
         }
+        self.answered = not columns or bool(self._written) or any(values.values())
 
     def survey(self, cells: pa.RecordBatch, rows: Ints) -> tuple[list[str], bool]:
         """The labels as typed, and whether any row needs a list."""
@@ -104,6 +107,7 @@ class LabelColumns:
         for name in self._names:
             nested = is_nested(column := cells.column(name))
             typed = (label_column if nested else text_column)(self._file, name, column, rows)
+            self.answered = self.answered or bool(is_blank(as_text(typed)).false_count)
             if self._answers:
                 typed = self._answers.labels(cells, typed)
             if name in self._marks:
