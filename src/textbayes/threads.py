@@ -49,12 +49,13 @@ def share_out[Item, State](
     start: Callable[[], State],
     work: Callable[[State, Item], object],
     threads: int,
+    alone: int = 1,
 ) -> list[State]:
     """Do `work` on every item, each thread with a state of its own, and return the states.
 
     Only the calling thread reads `items`, which may be tied to it, as a database cursor is. It
     works on an item itself when the others have enough waiting. Threads last for one call, since
-    a pool that outlives a fork hangs.
+    a pool that outlives a fork hangs. None starts for up to `alone` items.
     """
     waiting: SimpleQueue[tuple[Item] | None] = SimpleQueue()
     states = [start()]
@@ -72,7 +73,7 @@ def share_out[Item, State](
         for index, item in enumerate(items):
             if errors:
                 break
-            if index > 0 and len(states) < threads:
+            if index >= alone and len(states) < threads:
                 states.append(start())
                 helper = threading.Thread(target=help_out, args=states[-1:], daemon=True)
                 helper.start()

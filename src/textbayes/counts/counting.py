@@ -19,6 +19,8 @@ from textbayes.text.extractor import NO_IDF
 from textbayes.text.identify import blank_identities
 from textbayes.threads import share_out
 
+_CHUNKS_ALONE = 4  # of single words; with fewer, adding the threads' tallies costs what they save
+
 
 class Tally:
     """What a pass yields. The tallies of a corpus's parts add up to that of the whole."""
@@ -57,6 +59,7 @@ class Job:
             lambda: _Counter(self, classes),
             _Counter.count,
             threads,
+            _CHUNKS_ALONE if self.analyzer.settings.ngrams == 1 else 1,
         )
         tally, *others = sorted((each.tally for each in counters), key=lambda t: -t.counts.features)
         for other in others:

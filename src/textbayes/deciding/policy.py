@@ -35,6 +35,8 @@ def policy_of(
 ) -> Policy:
     if min_confidence is not None:
         check_confidence(min_confidence)
+    if precision is None and thresholds is None:
+        return Policy(min_confidence)
     if precision is not None and not isinstance(precision, Mapping):
         precision = {None: precision}
     if thresholds is not None and (not isinstance(thresholds, Mapping) or None in thresholds):

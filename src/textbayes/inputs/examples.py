@@ -136,19 +136,19 @@ def example_chunks(batches: Iterable[Batch], classes: Classes) -> Iterator[Examp
 
 
 def _numbered(labels: Any, classes: Classes, row: int) -> tuple[Ids, LabelLists]:
-    if not classes and holds_lists(labels):
+    if not classes.multilabel:
+        try:
+            return classes.encode(labels, row), NO_LISTS
+        except DataError:
+            if not holds_lists(labels):
+                raise
+        if classes:
+            raise DataError(
+                f"There are lists of labels from row {row} on (counting from 0), where each text "
+                "before had one label. To train for several labels, give every text a list."
+            )
         classes.number(NO_LABEL)
-    if classes.multilabel:
-        return np.full(len(labels), EVERY_TEXT, np.int32), classes.encode_lists(labels, row)
-    try:
-        return classes.encode(labels, row), NO_LISTS
-    except DataError:
-        if not holds_lists(labels):
-            raise
-        raise DataError(
-            f"There are lists of labels from row {row} on (counting from 0), where each text "
-            "before had one label. To train for several labels, give every text a list."
-        ) from None
+    return np.full(len(labels), EVERY_TEXT, np.int32), classes.encode_lists(labels, row)
 
 
 def numbered_batch(examples: Examples, classes: Classes) -> Batch:

@@ -1,8 +1,11 @@
 """Labels and sample weights: check them, and number the labels."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from enum import Enum
+from itertools import count
 from typing import Any, cast
 
 import numpy as np
@@ -123,19 +126,25 @@ def _factorise(labels: Any, rows: range | Ints) -> tuple[list[Any], Array]:
         return _factorise_arrow(labels, rows)
     if isinstance(labels, np.ndarray):
         if labels.dtype.kind in "biuf":
-            distinct, codes = np.unique(labels, return_inverse=True)
-            return distinct.tolist(), codes
+            values, places = np.unique(labels, return_inverse=True)
+            return values.tolist(), places
         labels = labels.tolist()
-    if set(map(type, labels)) == {str}:
-        keys = labels
-    else:
-        for index, label in enumerate(labels):
-            if not isinstance(label, str | int | float | np.generic | Enum):
-                raise _not_a_label(label, rows[index])
-        keys = list(zip(map(type, labels), labels, strict=True))
-    positions = {key: position for position, key in enumerate(dict.fromkeys(keys))}
-    codes = np.fromiter(map(positions.__getitem__, keys), np.int32, len(keys))
-    return [key if keys is labels else key[1] for key in positions], codes
+    if labels and type(labels[0]) is str:
+        with suppress(TypeError):  # a later one is no label at all
+            distinct, codes = _numbered(labels)
+            if set(map(type, distinct)) == {str}:
+                return distinct, codes
+    for index, label in enumerate(labels):
+        if not isinstance(label, str | int | float | np.generic | Enum):
+            raise _not_a_label(label, rows[index])
+    distinct, codes = _numbered(zip(map(type, labels), labels, strict=True))  # as 1 equals True
+    return [label for _, label in distinct], codes
+
+
+def _numbered(keys: Iterable[Any]) -> tuple[list[Any], Array]:
+    positions: dict[Any, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(positions.__getitem__, keys), np.int32)
+    return list(positions), codes
 
 
 def _factorise_arrow(labels: Any, rows: range | Ints) -> tuple[list[Any], Array]:

@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from contextlib import nullcontext, suppress
+from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import to_json
@@ -109,8 +110,7 @@ class _Upload:
         parts, end = [], time.monotonic() + MOST_UPLOAD_SECONDS
         while self._has_more:
             try:
-                async with asyncio.timeout(min(MOST_PAUSE_SECONDS, end - time.monotonic())):
-                    parts.append(await self._next_part())
+                parts.append(await self._next_part(min(MOST_PAUSE_SECONDS, end - time.monotonic())))
             except TimeoutError:
                 self._has_more = False
                 raise RefusalError(408, "The body came too slowly. Send it again.") from None
@@ -122,10 +122,13 @@ class _Upload:
         with suppress(ClientDisconnect, TimeoutError):
             async with asyncio.timeout(MOST_PAUSE_SECONDS):
                 while self._has_more:
-                    await self._next_part()
+                    await self._next_part(MOST_PAUSE_SECONDS)
 
-    async def _next_part(self) -> bytes:
-        message = await self._receive()
+    async def _next_part(self, seconds: float) -> bytes:
+        # Most bodies have arrived already, and a timer would cost more than their prediction.
+        receiving: Any = self._receive()
+        arrival = asyncio.Task(receiving, loop=asyncio.get_running_loop(), eager_start=True)
+        message = arrival.result() if arrival.done() else await asyncio.wait_for(arrival, seconds)
         if message["type"] == "http.disconnect":
             raise ClientDisconnect
         self._has_more = message["more_body"]
