@@ -13,7 +13,7 @@ from benchmarks.trials import OURS, PEERS
 
 # Middle tones, each with a contrast of about 4 to 1 against both white and near-black.
 _GREY, _BLUE = "#737b86", "#2b7de9"
-_NAMES = {"scikit-learn": "scikit-learn Naive Bayes", "SVM": "Linear SVM"}
+_NAMES = {"scikit-learn": "scikit-learn NB", "SVM": "Linear SVM"}
 _LINES = {vectors.WITH: "o-", OURS: "o:", vectors.MINILM: "^-", vectors.STATIC: "s--", "SVM": "x:"}
 _STYLE: dict[Any, Any] = {
     **dict.fromkeys(["axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"], _GREY),
