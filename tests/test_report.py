@@ -135,6 +135,14 @@ def test_a_class_has_intervals(show_report, tab):
         assert ends == pytest.approx(expected, abs=0.025)
 
 
+def test_copies_do_not_narrow_the_intervals_of_a_class(show_report, tab):
+    texts = ["good fun", "good film", "good cast", "bad mess", "bad plot", "bad sound"]
+    show_report(None, (texts * 30, (["pos"] * 3 + ["neg"] * 3) * 30), "--folds", "3")
+    expected = binomtest(3, 3).proportion_ci(method="wilsoncc")
+    shown = tab.locator(".scores tbody small").all_inner_texts()
+    assert shown == [f"{int(100 * expected.low)}–100%"] * 4
+
+
 def test_models_are_compared_and_the_best_is_described(tab, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     NaiveBayes().fit(TINY.texts, TINY.labels[::-1]).save("old.tb")

@@ -89,6 +89,7 @@ class Scoresheet:
             "rows": rows,
             "accuracy": hits / rows,
             "accuracy_interval": interval(hits * self._independence, rows * self._independence),
+            "_independence": self._independence,
             "rows_without_known_words": rows - int(known.sum()),
             "log_loss": float(self._loss) / rows,
             "learnt_rows": int(learnt.sum()),

@@ -47,6 +47,7 @@ class Evaluation:
     routing: tuple[Route, ...]
     coverage_curve: tuple[Cutoff, ...]
     _levels: Ints = field(compare=False)
+    _independence: float
     learnt_rows: int
     """The rows whose text the model remembers from training."""
     accuracy_unseen: float | None

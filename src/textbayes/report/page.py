@@ -121,9 +121,10 @@ def _templates() -> jinja2.Environment:
 
 def _intervals(evaluation: Evaluation) -> dict[Label, list[tuple[float, float] | None]]:
     """By class, the 95 % intervals of its precision and its recall."""
+    share = evaluation._independence
     return {
         label: [
-            interval(round(scores.recall * scores.support), rows) if rows else None
+            interval(round(scores.recall * scores.support) * share, rows * share) if rows else None
             for rows in (evaluation.rows_given[label], scores.support)
         ]
         for label, scores in evaluation.per_class.items()
